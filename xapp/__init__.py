@@ -1,0 +1,1 @@
+"""jamwatch: jamming detection for the O-RAN near-RT RIC."""

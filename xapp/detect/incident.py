@@ -1,0 +1,43 @@
+"""The product's output: incidents, and the events that announce them."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from xapp.explain.explanation import Cause, Explanation
+
+Kind = Literal["jamming", "degradation", "outage", "no_data"]
+
+
+@dataclass(frozen=True, slots=True)
+class HistoryEntry:
+    at: float
+    kind: Kind
+    note: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Incident:
+    """An immutable snapshot. Each change is a new one with the same `id` and a higher `revision`."""
+
+    id: str  # a function of run, cell and first opening, so that a replay gives the same one
+    revision: int = 1
+    run: str = ""
+    cell: str
+    kind: Kind  # stays `jamming` once announced as that; later doubt is in `history`
+    onset_at: float
+    opened_at: float  # when it was first announced as this kind
+    closed_at: float | None = None
+    strength: float = 0.0  # the peak of the evidence; 1 is just enough to open it
+    causes: list[Cause] = field(default_factory=list)
+    history: list[HistoryEntry] = field(default_factory=list)
+    explanation: Explanation
+    model: str = ""  # the version of the model that judged it
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """`updated` only refreshes the stored record. The others deserve a notification."""
+
+    type: Literal["opened", "reclassified", "worsened", "updated", "closed"]
+    at: float
+    incident: Incident

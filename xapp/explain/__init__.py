@@ -1,0 +1,1 @@
+"""The Bayesian network that names a root cause, its evidence and its sentences."""

@@ -1,0 +1,1 @@
+"""Files and feeds of each RAN stack, and KPM measurements, turned into reports."""

@@ -1,0 +1,1 @@
+"""Spectrograms, their detectors, the watchdog and the sidecar."""

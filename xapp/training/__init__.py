@@ -1,0 +1,1 @@
+"""Fitting and evaluation. The only package that imports torch."""
