@@ -1,0 +1,1 @@
+"""Which incidents deserve a notification, and how one reaches the RIC's alarm manager."""
