@@ -1,0 +1,80 @@
+"""The one form of every error: `{"error": {"status": ..., "message": ..., "field": ...}}`."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+
+from xapp.errors import InputError
+
+T = TypeVar("T")
+LONGEST_MESSAGE = 1000
+
+
+class ErrorDetail(BaseModel):
+    status: int
+    message: str
+    field: str | None = Field(description="The parameter, body field or header at fault, if one is.")
+
+
+class ErrorBody(BaseModel):
+    error: ErrorDetail
+
+
+class Refusal(HTTPException):
+    def __init__(
+        self, status: int, message: str, field: str | None = None, headers: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(status, message, headers)
+        self.field = field
+
+    def response(self) -> Response:
+        # A message may quote the request, whose JSON can hold half a surrogate pair.
+        message, field = (_encodable(text) for text in (self.detail[:LONGEST_MESSAGE], self.field or ""))
+        body = ErrorBody(error=ErrorDetail(status=self.status_code, message=message, field=field or None))
+        return Response(body.model_dump_json(), self.status_code, self.headers, "application/json")
+
+
+ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": ErrorBody, "description": "The request was refused. Nothing changed."},
+    503: {"model": ErrorBody, "description": "The store or the detector did not answer. Try again."},
+}
+
+
+def found(thing: T | None, field: str, noun: str, name: str) -> T:
+    if thing is None:
+        raise Refusal(404, f"There is no {noun} {name!r}.", field)
+    return thing
+
+
+def as_refusal(error: Exception) -> Refusal:
+    match error:
+        case Refusal():
+            return error
+        case HTTPException():
+            return Refusal(error.status_code, error.detail, headers=error.headers)
+        case RequestValidationError():
+            first = error.errors()[0]
+            place, *path = first["loc"]
+            field = place if first["type"] == "json_invalid" or not path else ".".join(map(str, path))
+            return Refusal(422, f"{field}: {first['msg'].removeprefix('Value error, ')}", field)
+        case InputError():
+            return Refusal(422, str(error))
+        case TimeoutError() | ConnectionError():
+            return Refusal(503, str(error) or "The detector is busy.", headers={"Retry-After": "1"})
+    return Refusal(500, "This is a fault in jamwatch. Its log has the details.")
+
+
+def answer_errors(app: FastAPI) -> None:
+    async def answer(_: Request, error: Exception) -> Response:
+        return as_refusal(error).response()
+
+    for kind in (HTTPException, RequestValidationError, InputError, TimeoutError, ConnectionError, Exception):
+        app.add_exception_handler(kind, answer)
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
