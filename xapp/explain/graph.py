@@ -1,0 +1,69 @@
+"""The network as a picture: each cause drawn as a root of its own, and the chain from one of them to an effect."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from xapp.explain.definition import CAUSE, HEALTHY, NOT_SURE, Node
+from xapp.explain.explanation import Cause, GraphNode
+from xapp.explain.posterior import Posterior
+
+DRAWN_INFLUENCE = 0.2  # a cause gets an arrow to a node if it changes one of its probabilities by this much
+LIKELY = 0.5
+
+
+class Graph:
+    def __init__(self, posterior: Posterior) -> None:
+        definition = posterior.definition
+        self._nodes = {name: node for name, node in definition.nodes.items() if name != CAUSE}
+        self._parents = {name: _drawn_parents(node, list(definition.causes)) for name, node in self._nodes.items()}
+        self._children: dict[str, list[str]] = {name: [] for name in (*definition.causes, *self._nodes)}
+        for name, parents in self._parents.items():
+            if self._nodes[name].role != "witness":
+                for parent in parents:
+                    self._children[parent].append(name)
+
+    def draw(
+        self, causes: Sequence[Cause], marginals: Mapping[str, Sequence[float]], seen: Mapping[str, int]
+    ) -> list[GraphNode]:
+        drawn = []
+        for cause in causes:
+            if cause.name != HEALTHY:
+                state = "present" if cause.probability >= LIKELY else "absent"
+                drawn.append(GraphNode(cause.name, cause.label, "root", state, cause.probability, False, []))
+        for name, node in self._nodes.items():
+            shares, observed = marginals[name], name in seen
+            index = seen[name] if observed else shares.index(max(shares))
+            abnormal = float(index > 0) if observed else 1 - shares[0]
+            parents = list(self._parents[name])
+            drawn.append(GraphNode(name, node.label, node.role, node.states[index], abnormal, observed, parents))
+        return drawn
+
+    def chain(self, cause: str, drawn: Sequence[GraphNode]) -> list[str]:
+        """The fullest path from the cause, through likely hidden nodes, to an effect that was seen."""
+        if cause in (HEALTHY, NOT_SURE):
+            return []
+        nodes = {node.name: node for node in drawn}
+        best: dict[str, tuple[bool, float, list[str]]] = {}
+
+        def best_from(name: str) -> tuple[bool, float, list[str]]:
+            if name not in best:
+                node = nodes[name]
+                onward = [best_from(child) for child in self._children[name] if self._may_follow(nodes[child])]
+                seen, support, path = max(onward, key=lambda option: option[:2], default=(node.observed, 0.0, []))
+                best[name] = seen, support + node.probability, [name, *path]
+            return best[name]
+
+        return best_from(cause)[2]
+
+    def _may_follow(self, node: GraphNode) -> bool:
+        return node.probability >= LIKELY and (node.observed or not self._nodes[node.name].reads)
+
+
+def _drawn_parents(node: Node, causes: Sequence[str]) -> list[str]:
+    if CAUSE not in node.parents:
+        return list(node.parents)
+    by_cause = np.moveaxis(node.table, node.parents.index(CAUSE), 0)
+    influence = np.abs(by_cause - by_cause[causes.index(HEALTHY)]).reshape(len(causes), -1).max(axis=1)
+    roots = [cause for cause, moved in zip(causes, influence, strict=True) if moved >= DRAWN_INFLUENCE]
+    return roots + [parent for parent in node.parents if parent != CAUSE]
