@@ -75,13 +75,13 @@ class RouteTable:
         if len(text) > MAX_FRAME_BYTES:
             raise InputError(f"The RMR route file {path} is over the limit of {MAX_FRAME_BYTES >> 20} MiB")
         loaded = RouteTable(self.names)
-        faults = [answer for answer in loaded.feed(text) if answer.startswith("ERR")]
-        if loaded.skipped:
-            faults.append(f"{loaded.skipped} line(s) are not route records in UTF-8")
+        for number, line in enumerate(text.split("\n"), 1):
+            refusals = [answer for answer in loaded.feed(line) if answer.startswith("ERR")]
+            if refusals or loaded.skipped:
+                cause = refusals[0] if refusals else f"{line[:80]!r} is not a route record in UTF-8"
+                raise InputError(f"The RMR route file {path}, line {number}: {cause}")
         if not loaded.ready or loaded._draft:
-            faults.append("it needs a whole table, from `newrt|start` to `newrt|end`")
-        if faults:
-            raise InputError(f"The RMR route file {path} is unusable: {'; '.join(faults)}")
+            raise InputError(f"The RMR route file {path} needs a whole table, from `newrt|start` to `newrt|end`")
         self._routes, self._owners, self.ready = loaded._routes, loaded._owners, True
 
     def feed(self, text: str) -> list[str]:
