@@ -1,0 +1,69 @@
+"""`jamwatch calibrate`: learn a site from clean data."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from xapp.cli.incident_table import counted, printable
+from xapp.cli.reading import Files, progress_bar, read_files, tell, with_reading_options
+from xapp.errors import InputError
+from xapp.sources.options import ReadOptions
+
+if TYPE_CHECKING:
+    from xapp.kpi import Reports
+    from xapp.sources.dataset import Run
+
+MAX_CELLS_NAMED = 8
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(calibrate)
+
+
+@with_reading_options
+def calibrate(
+    files: Files,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The model folder to write.")],
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Learn what is normal for each cell from recordings without a jammer. Rows labelled as jammed are left out."""
+    from xapp.detect import calibration
+    from xapp.detect.coverage import blind_spots
+    from xapp.kpi import KPI_NAMES
+    from xapp.store.model_dir import load_model, save_model
+
+    cells: set[str] = set()
+    rows_done = clean_reports = jammed_reports = 0
+
+    def clean(run: "Run") -> Iterator["Reports"]:
+        nonlocal rows_done, clean_reports, jammed_reports
+        for chunk in run.chunks:
+            reports = chunk.reports[chunk.jammed != 1]
+            rows_done += len(chunk.input_rows)
+            clean_reports += len(reports)
+            jammed_reports += len(chunk.reports) - len(reports)
+            cells.update(reports.cell.tolist())
+            advance(rows_done)
+            if len(reports):
+                yield reports
+
+    with read_files(files, reading) as data, progress_bar("Calibrating", data.row_count) as advance:
+        site = calibration.calibrate(map(clean, data.runs()))
+    if not clean_reports:
+        raise InputError("every row is labelled as jammed: calibrating needs clean ones")
+    if jammed_reports:
+        tell(f"Reports left out because they are labelled as jammed: {jammed_reports:,}.")
+
+    kpis = [kpi for kpi in KPI_NAMES if kpi in data.kpis]
+    shipped = load_model(None)
+    calibrated = {"files": [file.name for file in files], "reports": clean_reports, "kpis": kpis}
+    save_model(replace(shipped, site=site, provenance=shipped.provenance | {"calibration": calibrated}), out)
+
+    names = ", ".join(map(printable, sorted(cells)[:MAX_CELLS_NAMED])) + (", ..." * (len(cells) > MAX_CELLS_NAMED))
+    print(f"Learned {counted(len(cells), 'cell')} ({names}) from {counted(clean_reports, 'report')}.")
+    print(f"KPIs: {', '.join(kpis)}.", *blind_spots(data.kpis), sep="\n")
+    print(f"Use it with: jamwatch detect FILE --model {out}")

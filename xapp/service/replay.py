@@ -1,0 +1,49 @@
+"""Runs a file through the engine."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from xapp.detect.engine import Engine, Outcome
+from xapp.detect.incident import Event, Incident
+from xapp.detect.model import Model
+from xapp.detect.settings import DetectSettings
+from xapp.sources.dataset import Chunk, Dataset
+
+OnOutcome = Callable[[str, Chunk, Outcome], None]
+OnEngine = Callable[[Engine], None]
+
+
+def replay(
+    data: Dataset,
+    model: Model,
+    settings: DetectSettings | None = None,
+    on_outcome: OnOutcome | None = None,
+    on_engine: OnEngine | None = None,
+) -> Iterator[Incident]:
+    """Each run starts afresh from the model. `on_engine` is shown each new engine before its first report."""
+    for run in data.runs():
+        engine = Engine(model, settings or DetectSettings(), run.name)
+        for cell_state in data.cell_states.get(run.name, ()):
+            engine.import_cell(cell_state)
+        if on_engine:
+            on_engine(engine)
+        ledger = Ledger()
+        for chunk in run.chunks:
+            outcome = engine.observe(chunk.reports)
+            ledger.enter(outcome.events)
+            if on_outcome:
+                on_outcome(run.name, chunk, outcome)
+        yield from ledger.incidents(engine)
+
+
+class Ledger:
+    """The last word on each incident."""
+
+    def __init__(self) -> None:
+        self._latest: dict[str, Incident] = {}
+
+    def enter(self, events: Iterable[Event]) -> None:
+        self._latest.update((event.incident.id, event.incident) for event in events)
+
+    def incidents(self, engine: Engine) -> list[Incident]:
+        latest = self._latest | {incident.id: incident for incident in engine.open_incidents()}
+        return sorted(latest.values(), key=lambda incident: (incident.opened_at, incident.cell))
