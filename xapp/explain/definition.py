@@ -3,7 +3,8 @@
 import difflib
 import graphlib
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Annotated, Literal
@@ -123,16 +124,28 @@ def parse_definition(text: str) -> Definition:
     nodes = {CAUSE: _cause_node(file)}
     _check_size(file)
     for name, entry in file.nodes.items():
-        try:
+        with _at(f"nodes.{name}"):
             _check_links(entry, file.nodes)
             _check_reading(entry)
             nodes[name] = _node(name, entry, states)
-        except InputError as error:
-            raise InputError(f"nodes.{name}: {error}") from None
     _check_no_cycle(nodes)
     hidden = tuple(node for node in nodes.values() if not node.reads)
     observed = tuple(node for node in nodes.values() if node.reads)
-    return Definition(text, file.causes, nodes, hidden, observed, tuple(file.checks))
+    definition = Definition(text, file.causes, nodes, hidden, observed, tuple(file.checks))
+    for check in file.checks:
+        with _at(f"check `{check.name}`"):
+            for name in definition.state_indexes(check.given):
+                if not nodes[name].reads:
+                    raise InputError(f"{name} is never observed")
+    return definition
+
+
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def _validated(text: str) -> _File:
@@ -199,7 +212,7 @@ def _check_reading(entry: NodeEntry) -> None:
 
 def _node(name: str, entry: NodeEntry, states: Mapping[str, Sequence[str]]) -> Node:
     row_of = np.full([len(states[parent]) for parent in entry.parents], -1, np.intp)
-    rows = []
+    rows: list[NDArray[np.float64]] = []
     for row_name, row in entry.table.items():
         if len(row) != len(entry.states):
             raise InputError(f"row `{row_name}` has {len(row)} probabilities for {len(entry.states)} states")

@@ -21,7 +21,8 @@ class Graph:
         for name, parents in self._parents.items():
             if self._nodes[name].role != "witness":
                 for parent in parents:
-                    self._children[parent].append(name)
+                    self._children[parent].insert(0, name)  # in a tie the file's last node wins: what users feel
+        self._typical = _typical_of_causes(posterior)
 
     def draw(
         self, causes: Sequence[Cause], marginals: Mapping[str, Sequence[float]], seen: Mapping[str, int]
@@ -40,7 +41,7 @@ class Graph:
         return drawn
 
     def chain(self, cause: str, drawn: Sequence[GraphNode]) -> list[str]:
-        """The fullest path from the cause, through likely hidden nodes, to an effect that was seen."""
+        """The path from the cause to an effect that was seen, through the likely nodes most typical of that cause."""
         if cause in (HEALTHY, NOT_SURE):
             return []
         nodes = {node.name: node for node in drawn}
@@ -51,13 +52,25 @@ class Graph:
                 node = nodes[name]
                 onward = [best_from(child) for child in self._children[name] if self._may_follow(nodes[child])]
                 seen, support, path = max(onward, key=lambda option: option[:2], default=(node.observed, 0.0, []))
-                best[name] = seen, support + node.probability, [name, *path]
+                best[name] = seen, support + node.probability * self._typical[cause].get(name, 0.0), [name, *path]
             return best[name]
 
         return best_from(cause)[2]
 
     def _may_follow(self, node: GraphNode) -> bool:
         return node.probability >= LIKELY and (node.observed or not self._nodes[node.name].reads)
+
+
+def _typical_of_causes(posterior: Posterior) -> dict[str, dict[str, float]]:
+    """For each cause and hidden node: the probability of that cause if the node is abnormal, given equal priors."""
+    definition = posterior.definition
+    given_cause = np.exp(posterior.log_prior) / definition.nodes[CAUSE].rows[0, posterior.cause_in_case]
+    typical: dict[str, dict[str, float]] = {cause: {} for cause in definition.causes}
+    for node in definition.hidden[1:]:
+        abnormal = np.bincount(posterior.cause_in_case, given_cause * (posterior.state_in_case[node.name] > 0))
+        for cause, share in zip(typical, (abnormal / (abnormal.sum() or 1)).tolist(), strict=True):
+            typical[cause][node.name] = share
+    return typical
 
 
 def _drawn_parents(node: Node, causes: Sequence[str]) -> list[str]:

@@ -8,7 +8,7 @@ from importlib import resources
 
 from xapp.errors import InputError
 from xapp.explain.causes import JAMMING_THRESHOLD, jammed_link, jamming_share, leading_cause, rank_causes
-from xapp.explain.definition import CAUSE, parse_definition
+from xapp.explain.definition import CAUSE, Check, parse_definition
 from xapp.explain.document import MAX_BYTES
 from xapp.explain.explanation import Explanation, KpiEvidence
 from xapp.explain.graph import Graph
@@ -22,7 +22,7 @@ from xapp.kpi import COLUMN, KPIS
 DEFINITION_FILE = "network.yaml"
 TABLE_FILE = "network.npz"
 REMEMBERED_READINGS = 4096
-LEAST_CREDIT = 0.05  # of a node's weight, against deviations, so that KPIs that held still share it
+LEAST_CREDIT = 0.05  # the deviation credited to a KPI that held still, so that such KPIs share their node's weight
 
 
 class Network:
@@ -54,20 +54,20 @@ class Network:
     def to_files(self) -> dict[str, bytes]:
         return {DEFINITION_FILE: self.definition.text.encode(), TABLE_FILE: self.posterior.to_bytes()}
 
-    def broken_checks(self) -> list[str]:
-        """The verdicts that the file promises and these numbers do not give."""
-        broken, observed = [], {node.name for node in self.definition.observed}
+    def check_results(self) -> list[tuple[Check, float]]:
+        """Each check of the file, with the probability of jamming that its evidence gives."""
+        results = []
         for check in self.definition.checks:
-            try:
-                given = self.definition.state_indexes(check.given)
-                if hidden := sorted(given.keys() - observed):
-                    raise InputError(f"{hidden[0]} is never observed")
-            except InputError as error:
-                raise InputError(f"check `{check.name}`: {error}") from None
-            probability = self.posterior.jamming_probability(self.posterior.readings_of(given))
-            if (probability >= JAMMING_THRESHOLD) != check.jamming:
-                broken.append(f"check `{check.name}` fails, with jamming at {probability:.0%}")
-        return broken
+            readings = self.posterior.readings_of(self.definition.state_indexes(check.given))
+            results.append((check, self.posterior.jamming_probability(readings)))
+        return results
+
+    def broken_checks(self) -> list[str]:
+        return [
+            f"check `{check.name}` fails, with jamming at {probability:.0%}"
+            for check, probability in self.check_results()
+            if (probability >= JAMMING_THRESHOLD) != check.jamming
+        ]
 
     def readings(self, symptoms: Symptoms, kind: str | None = None) -> Readings:
         if kind == "no_data":  # the KPIs are stale
@@ -97,7 +97,7 @@ class Network:
         """`kind` is that of the cell's open incident, if it has one."""
         definition, readings = self.definition, self.readings(symptoms, kind)
         seen, marginals = self._seen(readings), self.posterior.marginals(readings)
-        may_be_healthy = kind is None and bool(symptoms.changes or symptoms.spectrum)
+        may_be_healthy = kind is None and bool(symptoms.changes)
         causes = rank_causes(definition, marginals[CAUSE], may_be_healthy=may_be_healthy)
         graph = self._graph.draw(causes, marginals, seen)
         kpis = [] if kind == "no_data" else self._kpi_evidence(symptoms, self.posterior.weights(readings))
@@ -144,9 +144,9 @@ class Network:
                 weights[kpi] += weight * credit / sum(credits)
         found = []
         for name, change in changes.items():
-            kpi = KPIS[COLUMN[name]]
+            about = KPIS[COLUMN[name]]
             numbers = map(float, (change.baseline, change.value, change.deviation, weights[name]))
-            found.append(KpiEvidence(name, kpi.label, kpi.unit, *numbers))
+            found.append(KpiEvidence(name, about.label, about.unit, *numbers))
         return sorted(found, key=lambda evidence: -abs(evidence.weight))
 
 

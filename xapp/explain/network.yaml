@@ -171,7 +171,7 @@ nodes:
     parents: [weak_signal]
     fixed: true
     table:
-      absent: [0.9295, 0.07, 0.0005]
+      absent: [0.9299, 0.07, 0.0001]
       present: [0.04, 0.08, 0.88]
   ues_hit:
     label: Share of UEs hit

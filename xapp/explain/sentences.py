@@ -37,14 +37,14 @@ def describe(
     if kind == "outage" and not entry.jams:
         return _outage(symptoms, jamming)
     facts = _facts(symptoms, kpis)
-    if not (kind or facts or kpis):
+    if not (kind or kpis or entry.jams):
         return Sentences(
             "There is nothing to judge yet: no active UE has KPIs with a baseline.",
             "Check that a UE is attached and carries traffic, and allow time to learn its baseline.",
         )
     if leader.name == HEALTHY:
         return _healthy(symptoms, kpis, jamming, entry.next_check)
-    because = f": {_listed(facts)}." if facts else "."
+    because = f": {'; '.join(facts)}." if facts else "."
     if leader.name == NOT_SURE:
         return Sentences(f"The cause is unclear (jamming {_percent(jamming)}){because}", entry.next_check)
     if not entry.jams:
@@ -78,17 +78,13 @@ def _healthy(symptoms: Symptoms, kpis: Sequence[KpiEvidence], jamming: float, ne
             f"The KPIs show no harm (jamming {_percent(jamming)}), but {_heard(symptoms.spectrum)}.",
             "Look at the watchdog's spectrogram for a transmitter that does not yet hurt the cell.",
         )
-    if moved:
-        detail = f"although {moved[0]}"
-    elif kpis:
-        detail = "and every KPI that it reports is near its baseline or better"
-    else:
-        detail = "though it has no KPIs to judge by"
+    detail = f"although {moved[0]}" if moved else "and every KPI that it reports is near its baseline or better"
     return Sentences(f"The cell looks healthy (jamming {_percent(jamming)}), {detail}.", next_check)
 
 
 def _facts(symptoms: Symptoms, kpis: Sequence[KpiEvidence]) -> list[str]:
-    facts = _moved(kpis)[:NAMED_KPIS]
+    moved = _moved(kpis)[:NAMED_KPIS]
+    facts = [" and ".join(moved)] if moved else []
     if facts and symptoms.ues_hit:
         facts[-1] += f" on {_share_of_ues(symptoms.ues_hit, symptoms.ues_active)}"
     loss_db = symptoms.signal_loss_db
@@ -135,10 +131,6 @@ def _heard(verdict: SpectrumVerdict) -> str:
     kind = f" ({verdict.kind.replace('_', ' ')})" if verdict.kind else ""
     level = f" {verdict.over_floor_db:.0f} dB over the floor" if verdict.over_floor_db is not None else ""
     return f"the watchdog hears a jammer{kind}{level}"
-
-
-def _listed(items: Sequence[str]) -> str:
-    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])}, and {items[-1]}"
 
 
 def _percent(probability: float) -> str:

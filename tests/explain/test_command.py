@@ -1,0 +1,22 @@
+import pytest
+
+from tests.explain.stories import edited
+from xapp.cli.network import network
+from xapp.errors import InputError
+from xapp.explain.network import Network
+
+
+def test_checking_an_edit_writes_its_table(tmp_path, capsys):
+    files = edited("congestion: [0, 1]", "congestion: [0.1, 0.9]")
+    (tmp_path / "network.yaml").write_bytes(files["network.yaml"])
+    network(tmp_path / "network.yaml")
+    assert "every check holds" in capsys.readouterr().out
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == Network.from_files(files).to_files()
+
+
+def test_a_bad_edit_leaves_the_table_alone(tmp_path):
+    for name, data in edited("prior: 0.8", "prior: 0.1").items():
+        (tmp_path / name).write_bytes(data)
+    with pytest.raises(InputError, match="priors add up"):
+        network(tmp_path / "network.yaml")
+    assert (tmp_path / "network.npz").read_bytes() == Network.default().to_files()["network.npz"]
