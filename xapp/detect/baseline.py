@@ -1,0 +1,248 @@
+"""Judge a UE's report against three baselines, and let them learn from it.
+
+    fast  the UE's last minute       a sudden change, also for a UE that moves
+    slow  the UE's last half hour    a jammer that creeps up
+    cell  all UEs, over hours        a jammer that was on before the UE attached
+
+For each, the loss of signal is taken off the loss of quality. What remains is measured in units of what usually
+remains, and a link's channels are summed in squares. The UE's surprise is the largest of the three.
+"""
+
+import math
+
+import numpy as np
+
+from xapp.detect.channels import (
+    CONTEXT,
+    COUNT,
+    CQI,
+    DOWNLINK,
+    FADE,
+    FLOOR,
+    HEADROOM,
+    KPI_COUNT,
+    LINKS,
+    LOAD,
+    MCS,
+    PRIOR,
+    ROLE,
+    SIGNALS,
+    UPLINK,
+)
+from xapp.detect.compiled import kernel
+from xapp.detect.state import MEAN, UNEXPLAINED, VARIANCE, WEIGHT, WORSE
+
+FAST, SLOW, CELL = range(3)
+FAST_MEMORY_S = 45.0
+SLOW_MEMORY_S = 1800.0
+CELL_MEMORY_S = 4 * 3600.0
+SPREAD_MEMORY_S = 900.0
+PRIOR_WORTH_S = 30.0  # of a cell's data
+CELL_WORTH_S = 120.0  # of a UE's own data
+FIRST_JUDGEMENT_S = 4.0
+ACCEPTED_AFTER_S = 30.0
+UE_TO_UE_SPREAD = 6.0  # assumed between UEs until several have been seen
+ATTACH_S = 3.0  # link adaptation starts low and takes this long to settle
+ATTACH_ALLOWANCE = 3.0
+MOST_PER_CHANNEL = 7.0  # so that no single KPI settles the matter at once
+MOST_LEARNED = 3.5  # standard deviations; an outlier teaches no more than this
+RECENT_S = 3.0
+JITTER_S = 6.0
+NOTABLE = 2.0
+
+# Rows of the scratch array, for each baseline.
+EXPECTED, SPREAD, TYPICAL, REMAINDER = range(4)
+SCRATCH_SHAPE = (3, 4, COUNT)
+
+
+@kernel
+def _blend(prior: float, prior_worth: float, measured: float, worth: float) -> float:
+    return (prior * prior_worth + measured * worth) / (prior_worth + worth)
+
+
+@kernel
+def _expect(cell: np.record, ue: np.record, scratch: np.ndarray) -> None:
+    """What each baseline expects of each channel, and the variances around that. NaN where it has no say."""
+    unknown_ues = 0.0 if cell.jammed else (UE_TO_UE_SPREAD / max(cell.ues_learned, 1.0)) ** 2
+    for channel in range(COUNT):
+        for kind in range(3):
+            scratch[kind, EXPECTED, channel] = np.nan
+        if math.isnan(ue.level[channel]):
+            continue
+        prior, least = PRIOR[channel] ** 2, FLOOR[channel] ** 2
+        noise, worth = ue.noise[channel] ** 2, ue.slow[WEIGHT, channel]
+        for row, statistic in ((SPREAD, VARIANCE), (TYPICAL, UNEXPLAINED)):
+            overall = _blend(prior, PRIOR_WORTH_S, cell.usual[statistic, channel], cell.usual[WEIGHT, channel])
+            scratch[CELL, row, channel] = max(overall, least) + noise + unknown_ues
+            for kind, own, usual in ((FAST, ue.fast, cell.usual_fast), (SLOW, ue.slow, cell.usual_slow)):
+                pooled = _blend(overall, PRIOR_WORTH_S, usual[statistic, channel], usual[WEIGHT, channel])
+                variance = _blend(pooled, CELL_WORTH_S, own[statistic, channel], min(worth, SPREAD_MEMORY_S))
+                scratch[kind, row, channel] = max(variance * (1 + FIRST_JUDGEMENT_S / max(worth, 1.0)), least) + noise
+        if cell.usual[WEIGHT, channel] >= FIRST_JUDGEMENT_S:
+            scratch[CELL, EXPECTED, channel] = cell.usual[MEAN, channel]
+        if worth >= FIRST_JUDGEMENT_S:
+            scratch[SLOW, EXPECTED, channel] = ue.slow[MEAN, channel]
+            scratch[FAST, EXPECTED, channel] = ue.fast[MEAN, channel]
+            if ROLE[channel] != CONTEXT:  # the end of a good spell is no attack
+                ceiling = ue.slow[MEAN, channel] + math.sqrt(scratch[SLOW, SPREAD, channel])
+                scratch[FAST, EXPECTED, channel] = min(ue.fast[MEAN, channel], ceiling)
+
+
+@kernel
+def _signal_loss(ue: np.record, expected: np.ndarray) -> float:
+    for channel in SIGNALS:
+        loss = expected[channel] - ue.level[channel]
+        if not math.isnan(loss):
+            return loss
+    # Headroom alone also shrinks under an uplink jammer, but then the CQI holds.
+    headroom_loss, cqi_loss = expected[HEADROOM] - ue.level[HEADROOM], expected[CQI] - ue.level[CQI]
+    return np.nan if math.isnan(headroom_loss + cqi_loss) else min(headroom_loss, cqi_loss)
+
+
+@kernel
+def _compare(ue: np.record, view: np.ndarray, attaching: bool) -> tuple[float, float, float, float, float]:
+    """Against one baseline: surprise of each link, the largest unexplained loss, the improvement, the signal loss."""
+    signal_loss = _signal_loss(ue, view[EXPECTED])
+    fade = 0.0 if math.isnan(signal_loss) else signal_loss
+    downlink = uplink = largest = gain = 0.0
+    for channel in range(COUNT):
+        loss = view[EXPECTED, channel] - ue.level[channel]
+        if math.isnan(loss):
+            continue
+        remainder = loss - min(max(FADE[channel] * fade, min(loss, 0.0)), max(loss, 0.0))
+        view[REMAINDER, channel] = remainder
+        if ROLE[channel] > UPLINK:
+            continue
+        if remainder < 0:
+            gain += remainder**2 / view[TYPICAL, channel]
+            continue
+        remainder = max(remainder - ATTACH_ALLOWANCE * attaching, 0.0)
+        square = min(remainder**2 / view[TYPICAL, channel], MOST_PER_CHANNEL**2)
+        if square > NOTABLE**2:
+            largest = max(largest, remainder)
+        if ROLE[channel] == DOWNLINK:
+            downlink += square
+        else:
+            uplink += square
+    return math.sqrt(downlink), math.sqrt(uplink), largest, math.sqrt(gain), signal_loss
+
+
+@kernel
+def judge(
+    cell: np.record, ue: np.record, now: float, elapsed_s: float, deviations: np.ndarray, scratch: np.ndarray
+) -> None:
+    """Set the UE's surprises from its measured levels, and write each KPI's deviation from baseline."""
+    attaching = now - ue.attached_at < ATTACH_S
+    if attaching:
+        for link in LINKS:
+            ue.level[MCS[link]] = np.nan
+    _expect(cell, ue, scratch)
+    shown, strongest, downlink, uplink = np.int64(FAST), NOTABLE, 0.0, 0.0
+    ue.loss_db = ue.gain = 0.0
+    for kind in range(3):
+        down, up, loss_db, gain, signal_loss = _compare(ue, scratch[kind], attaching)
+        if kind == CELL and ue.accepted:
+            break
+        downlink, uplink, ue.gain = max(downlink, down), max(uplink, up), max(ue.gain, gain)
+        newcomer = kind == CELL and not ue.counted
+        if kind == FAST or newcomer or max(down, up) > strongest:
+            shown, strongest, ue.loss_db = kind, max(down, up, NOTABLE), loss_db
+            if not math.isnan(signal_loss):
+                ue.signal_loss_db = signal_loss
+    ue.surprise[DOWNLINK], ue.surprise[UPLINK] = downlink, uplink
+    ue.surprise[WORSE] = _plain_surprise(ue, scratch[FAST])
+    for channel in range(COUNT):
+        if ROLE[channel] != CONTEXT and not math.isnan(ue.level[channel]):
+            ue.judged_at[WORSE] = now
+            if ROLE[channel] != LOAD:
+                ue.judged_at[ROLE[channel]] = now
+    _describe(ue, now, elapsed_s, scratch, shown, deviations)
+
+
+@kernel
+def _plain_surprise(ue: np.record, view: np.ndarray) -> float:
+    """How much worse the link or the queues are, whether or not the signal accounts for it."""
+    total = 0.0
+    for channel in range(COUNT):
+        loss = view[EXPECTED, channel] - ue.level[channel]
+        if ROLE[channel] != CONTEXT and FADE[channel] >= 0 and loss > 0:
+            total += min(loss**2 / view[SPREAD, channel], MOST_PER_CHANNEL**2)
+    return math.sqrt(total)
+
+
+@kernel
+def _describe(
+    ue: np.record, now: float, elapsed_s: float, scratch: np.ndarray, shown: int, deviations: np.ndarray
+) -> None:
+    """Fill `deviations` with this report's and the recent ones, and keep what an explanation will quote."""
+    for channel in range(KPI_COUNT):
+        level = ue.level[channel]
+        deviations[channel] = deviations[KPI_COUNT + channel] = np.nan
+        if math.isnan(level):
+            continue
+        gap_s = max(now - ue.measured_at[channel], elapsed_s)
+        ue.recent[channel] += (level - ue.recent[channel]) * (1 - math.exp(-2 * gap_s / RECENT_S))
+        if gap_s < JITTER_S:
+            ue.jitter[channel] += (abs(level - ue.previous[channel]) - ue.jitter[channel]) * gap_s / JITTER_S
+        ue.previous[channel], ue.measured_at[channel] = level, now
+        kind = np.int64(CELL) if math.isnan(scratch[shown, EXPECTED, channel]) else shown
+        expected, spread = scratch[kind, EXPECTED, channel], math.sqrt(scratch[kind, SPREAD, channel])
+        ue.expected[channel], ue.spread[channel] = expected, spread
+        deviations[channel] = (expected - level) / spread
+        deviations[KPI_COUNT + channel] = (expected - ue.recent[channel]) / spread
+
+
+@kernel
+def _learn_spread(baseline: np.ndarray, channel: int, view: np.ndarray, ue: np.record, share: float) -> None:
+    loss, noise = view[EXPECTED, channel] - ue.level[channel], ue.noise[channel] ** 2
+    if math.isnan(loss):
+        return
+    # Only losses count, doubled, so that an improvement cannot widen what passes for normal.
+    for statistic, row, amount in ((VARIANCE, SPREAD, loss), (UNEXPLAINED, TYPICAL, view[REMAINDER, channel])):
+        square = 2 * min(max(amount, 0.0) ** 2, MOST_LEARNED**2 * view[row, channel])
+        baseline[statistic, channel] += (max(square - noise, 0.0) - baseline[statistic, channel]) * share
+
+
+@kernel
+def learn(cell: np.record, ue: np.record, worth_s: float, scratch: np.ndarray) -> None:
+    """Teach the report that was just judged, as `worth_s` seconds of ordinary life."""
+    cell_memory_s = CELL_MEMORY_S * max(cell.ues, 1)
+    for channel in range(COUNT):
+        level = ue.level[channel]
+        if math.isnan(level):
+            continue
+        worth = worth_s / (1 + (ue.noise[channel] / PRIOR[channel]) ** 2)
+        own_worth = ue.slow[WEIGHT, channel] = min(ue.slow[WEIGHT, channel] + worth, SLOW_MEMORY_S)
+        cell.usual[WEIGHT, channel] = min(cell.usual[WEIGHT, channel] + worth, cell_memory_s)
+        cell_share = worth / cell.usual[WEIGHT, channel]
+        _learn_spread(cell.usual, channel, scratch[CELL], ue, cell_share)
+        for kind, own, usual in ((FAST, ue.fast, cell.usual_fast), (SLOW, ue.slow, cell.usual_slow)):
+            if not math.isnan(scratch[kind, EXPECTED, channel]):
+                usual[WEIGHT, channel] = min(usual[WEIGHT, channel] + worth, cell_memory_s)
+                _learn_spread(usual, channel, scratch[kind], ue, worth / usual[WEIGHT, channel])
+                _learn_spread(own, channel, scratch[kind], ue, worth / min(own_worth, SPREAD_MEMORY_S))
+        cell.usual[MEAN, channel] += (level - cell.usual[MEAN, channel]) * cell_share
+        ue.slow[MEAN, channel] += (level - ue.slow[MEAN, channel]) * worth / own_worth
+        ue.fast[MEAN, channel] += (level - ue.fast[MEAN, channel]) * worth / min(own_worth, FAST_MEMORY_S)
+        if channel < KPI_COUNT:
+            ue.usual_jitter[channel] += (ue.jitter[channel] - ue.usual_jitter[channel]) * worth / own_worth
+        if own_worth >= FIRST_JUDGEMENT_S and not ue.counted:
+            ue.counted = True
+            cell.ues_learned += 1
+        if own_worth >= ACCEPTED_AFTER_S and ROLE[channel] <= UPLINK:
+            ue.accepted = True
+
+
+@kernel
+def relax(ue: np.record, elapsed_s: float) -> None:
+    """While learning is stopped, the UE may move on: its last good minute counts for less and less."""
+    for channel in range(COUNT):
+        ue.fast[MEAN, channel] += (ue.slow[MEAN, channel] - ue.fast[MEAN, channel]) * elapsed_s / FAST_MEMORY_S
+
+
+@kernel
+def start_over(ue: np.record) -> None:
+    """Take the UE's present state as its normal one."""
+    ue.accepted, ue.held_s = True, 0.0
+    for channel in range(COUNT):
+        ue.slow[WEIGHT, channel] = 0.0

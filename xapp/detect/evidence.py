@@ -1,0 +1,175 @@
+"""From the surprises of single UEs to the evidence against a cell.
+
+A jammer hits many UEs at once and a fade hits one, so a cell's surprise is the one that a quorum of its UEs reach.
+Each link sums its surprise over time, less an allowance (Page's CUSUM), and an incident opens when the sum reaches a
+threshold. The sum rises and falls back now and then in any real cell. The peaks of those excursions have a roughly
+exponential tail, from which the threshold that keeps the false-alarm budget follows.
+"""
+
+import math
+
+import numpy as np
+
+from xapp.detect import baseline
+from xapp.detect.channels import COUNT, DOWNLINK, LINKS, UPLINK
+from xapp.detect.compiled import kernel
+from xapp.detect.state import NOBODY, PRESENT, WEIGHT, WORSE
+
+WEEK_S = 7 * 86400.0
+ALLOWANCE = 3.0  # standard deviations that add no evidence
+WORSE_ALLOWANCE = 4.0
+MOST_PER_S = 6.0
+LEAST_THRESHOLD = 15.0  # at one false alarm a week: three reports, a second apart, of a gross change
+THRESHOLD_PER_E_FOLD = 1.1  # of the budget
+WORSE_THRESHOLD = 30.0
+CEILING = 2.0  # of the evidence, so that it falls soon after the end
+BAD = 0.6  # evidence that sustains an incident
+SUSPICIOUS = 2.2  # recent surprise that stops learning
+QUORUM_SHARE = 0.3
+WORSE_QUORUM_SHARE = 0.125
+FRESH_S = 3.0
+MOST_FROM_CHURN = 2.0
+IMPROVED = 4.0
+IMPROVEMENT_LASTS_S = 90.0
+GAIN = 3  # ranked like the three tests
+
+
+@kernel
+def quorum(ues: int, share: float) -> int:
+    return max(math.ceil(share * ues), min(ues, 2) if share == QUORUM_SHARE else 1)
+
+
+@kernel
+def threshold(cell: np.record, link: int) -> float:
+    least = LEAST_THRESHOLD - THRESHOLD_PER_E_FOLD * math.log(cell.false_alarms_per_week)
+    excursions = cell.excursions[link]
+    in_budget_time = excursions / max(cell.learned_s, 600.0) * WEEK_S / cell.false_alarms_per_week
+    mean_peak = cell.excursion_sum[link] / (excursions + 5)  # a handful of excursions proves little
+    return max(least, min(mean_peak * math.log(1 + in_budget_time), 3 * least))
+
+
+@kernel
+def suspicious(cell: np.record) -> bool:
+    if cell.jammed or cell.seen_at < cell.watchdog_alarm_until:
+        return True
+    return max(cell.recent_surprise[DOWNLINK], cell.recent_surprise[UPLINK]) > SUSPICIOUS or (
+        max(cell.evidence[DOWNLINK], cell.evidence[UPLINK]) > 0.2
+    )
+
+
+@kernel
+def excess_churn(cell: np.record) -> float:
+    """Re-attachments in the last minute beyond the cell's habit, in standard deviations."""
+    usual = cell.usual_churn * 60
+    return max(cell.churn - 2 * usual - 1, 0.0) / math.sqrt(usual + 1)
+
+
+@kernel
+def _reached_by_quorum(
+    cell: np.record, ues: np.ndarray, test: int, now: float, ranked: np.ndarray
+) -> tuple[float, int]:
+    """The surprise that a quorum of the UEs with fresh data reach, and that quorum; 0 if none reported just now."""
+    count, news, slot, whole_cell = 0, False, cell.first_ue, np.nan
+    while slot != NOBODY:
+        ue = ues[slot]
+        slot = ue.next
+        judged_at = ue.judged_at[min(test, WORSE)]
+        if ue.presence != PRESENT or now - judged_at > max(FRESH_S, 1.5 * ue.period):
+            continue
+        news |= judged_at > cell.stepped_at
+        value = ue.gain if test == GAIN else ue.surprise[test]
+        if ue.whole_cell:
+            whole_cell = value
+            continue
+        place = count
+        while place > 0 and ranked[place - 1] < value:
+            ranked[place] = ranked[place - 1]
+            place -= 1
+        ranked[place] = value
+        count += 1
+    if not news:
+        return 0.0, 0
+    if count == 0:
+        return whole_cell, 1
+    needed = quorum(count, WORSE_QUORUM_SHARE if test == WORSE else QUORUM_SHARE)
+    return (ranked[needed - 1] if math.isnan(whole_cell) else max(ranked[needed - 1], whole_cell)), needed
+
+
+@kernel
+def add(cell: np.record, test: int, amount: float, now: float) -> None:
+    """Move one accumulator, and note when its rise began and when it was last bad."""
+    before = cell.evidence[test]
+    after = cell.evidence[test] = min(max(before + amount, 0.0), CEILING)
+    cell.peak[test] = max(cell.peak[test], after)
+    if before == 0 and after > 0:
+        cell.onset_at[test] = now
+    if amount > 0 and after >= BAD:
+        if cell.jammed and test != WORSE:
+            cell.longest_lull_s = max(
+                cell.longest_lull_s, now - max(cell.bad_at[DOWNLINK], cell.bad_at[UPLINK], cell.jammed_at)
+            )
+        cell.bad_at[test], cell.good_s[test] = now, 0.0
+
+
+@kernel
+def _accumulate(cell: np.record, test: int, surprise: float, now: float) -> None:
+    elapsed_s = min(now - cell.updated_at[test], 1.0)
+    cell.updated_at[test] = now
+    cell.recent_surprise[test] += (surprise - cell.recent_surprise[test]) * elapsed_s / baseline.RECENT_S
+    allowance, enough = (WORSE_ALLOWANCE, WORSE_THRESHOLD) if test == WORSE else (ALLOWANCE, threshold(cell, test))
+    excess = surprise - allowance
+    # Good reports count double, so that evidence does not outlast its cause.
+    add(cell, test, (min(excess, MOST_PER_S) if excess > 0 else 2 * excess) * elapsed_s / enough, now)
+    if excess < 0:
+        cell.good_s[test] += elapsed_s
+    if cell.evidence[test] == 0 and cell.peak[test] > 0:
+        if test != WORSE and cell.peak[test] < 1 and not (cell.jammed or cell.frozen):
+            cell.excursions[test] += 1
+            cell.excursion_sum[test] += cell.peak[test] * enough
+        cell.peak[test] = 0.0
+
+
+@kernel
+def weigh(cell: np.record, ues: np.ndarray, now: float, ranked: np.ndarray) -> None:
+    """Add the reports that came in at `now` to the cell's evidence."""
+    elapsed_s = min(now - cell.stepped_at, max(cell.period, 1.0))
+    for test in range(3):
+        surprise, witnesses = _reached_by_quorum(cell, ues, test, now, ranked)
+        if witnesses and test != WORSE:
+            surprise *= min(0.9 + 0.1 * witnesses, 1.3)  # chance seldom surprises several UEs at once
+            surprise += min(excess_churn(cell), MOST_FROM_CHURN, surprise)
+        if witnesses:
+            _accumulate(cell, test, surprise, now)
+        elif now - cell.updated_at[test] > 10 * FRESH_S:  # a link that fell idle must not stay under suspicion
+            cell.recent_surprise[test] = cell.evidence[test] = cell.peak[test] = 0.0
+    if not (cell.frozen or suspicious(cell)):
+        _follow_improvement(cell, ues, now, elapsed_s, ranked)
+        _age(cell, elapsed_s * (now - cell.updated_at[WORSE] < FRESH_S))
+
+
+@kernel
+def _age(cell: np.record, elapsed_s: float) -> None:
+    """Count time learned, and let excursions older than a week fade."""
+    cell.learned_s += elapsed_s
+    if cell.learned_s > WEEK_S:
+        for link in LINKS:
+            cell.excursions[link] *= WEEK_S / cell.learned_s
+            cell.excursion_sum[link] *= WEEK_S / cell.learned_s
+        cell.learned_s = WEEK_S
+
+
+@kernel
+def _follow_improvement(cell: np.record, ues: np.ndarray, now: float, elapsed_s: float, ranked: np.ndarray) -> None:
+    """A lasting improvement that the signal does not account for means the baseline was learned under interference."""
+    gain, witnesses = _reached_by_quorum(cell, ues, np.int64(GAIN), now, ranked)
+    if witnesses:
+        cell.improved_s = max(cell.improved_s + (elapsed_s if gain > IMPROVED else -elapsed_s), 0.0)
+    if cell.improved_s < IMPROVEMENT_LASTS_S:
+        return
+    cell.improved_s = 0.0
+    for channel in range(COUNT):
+        cell.usual[WEIGHT, channel] = 0.0
+    slot = cell.first_ue
+    while slot != NOBODY:
+        baseline.start_over(ues[slot])
+        slot = ues[slot].next
