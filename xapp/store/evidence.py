@@ -1,7 +1,7 @@
 """The reports around an incident, kept so that it can be shown, replayed and trained on."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -16,20 +16,21 @@ class Evidence:
     incident_id: str
     model: str  # the version that judged these reports
     reports: Reports  # of the incident's cell
-    history: CellHistory
+    history: CellHistory = field(default_factory=CellHistory)
     cell_state: bytes | None = None  # the engine's state of the cell from before the first report
 
 
 def save_evidence(store: Store, evidence: Evidence, at: float) -> None:
     reports, history = evidence.reports, evidence.history
     ues, ue_of_row = np.unique(reports.ue.astype(str), return_inverse=True)
+    columns = zip(KPI_NAMES, reports.values.T.astype(np.float32), strict=True)
     arrays = {
         "time": reports.time,
         "ue": ue_of_row.astype(np.int32),
         "rat": reports.rat,
         "history.time": history.time,
         "history.ues": history.ues,
-        **{f"kpi.{name}": reports.column(name) for name in KPI_NAMES if not np.isnan(reports.column(name)).all()},
+        **{f"kpi.{name}": column for name, column in columns if not np.isnan(column).all()},
         **{f"band.{name}": band for name, band in history.kpis.items()},
         **{f"score.{name}": score for name, score in history.scores.items()},
     }

@@ -54,6 +54,10 @@ class LocalDocuments:
         spill = self._spill
         return (spill and spill.document(collection, key)) or self.disk.document(collection, key)
 
+    def stamp(self, collection: str, key: str) -> int:
+        document = self.document(collection, key)
+        return document.stamp if document else 0
+
     def find(self, search: Callable[[Database], list[Document]]) -> list[Document]:
         """The documents of one collection that `search` finds, without the deleted ones."""
         spill = self._spill

@@ -32,4 +32,6 @@ class StoreSettings(BaseModel):
     redis: RedisSettings = Field(RedisSettings(), description="The mirror in the RIC's shared data layer.")
 
     def state_folder(self) -> Path:
-        return self.folder or Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "jamwatch"
+        return (
+            self.folder or Path(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")) / "jamwatch"
+        )

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import EllipsisType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgpack
 from pydantic import TypeAdapter
@@ -21,6 +21,8 @@ from xapp.store.settings import StoreSettings
 
 if TYPE_CHECKING:
     from xapp.store.sdl import SdlMirror
+
+T = TypeVar("T")
 
 DAY_S = 86_400
 WALK_PAGE = 200
@@ -83,7 +85,7 @@ class Store:
         self._thread.actions.append(action)
 
     def save_incident(self, incident: Incident, group: str | None = None) -> None:
-        fields = _INCIDENT.dump_python(incident, mode="json", warnings=False, fallback=lambda number: number.item())
+        fields = plain(_INCIDENT, incident)
         explanation = fields.pop("explanation")
         fields |= {name: explanation[name] for name in ("summary", "direction", "next_check")}
         fields["group"] = group or (self.get(INCIDENTS, incident.id) or {}).get("group", incident.id)
@@ -179,6 +181,11 @@ class Store:
             self.local.write(documents)
             if self.mirror:
                 self.mirror.changed(documents)
+
+
+def plain(adapter: TypeAdapter[T], value: T) -> dict[str, Any]:
+    """A dataclass as the dicts, lists and Python numbers that `put` takes."""
+    return dict(adapter.dump_python(value, mode="json", warnings=False, fallback=lambda number: number.item()))
 
 
 def _unpack(document: Document) -> Any:

@@ -1,0 +1,155 @@
+"""Keeping the last minutes of reports, and saving those around each incident as its evidence."""
+
+import dataclasses
+import sys
+import threading
+from collections import deque
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xapp.detect.incident import Event, Incident
+from xapp.kpi import KPIS, Reports
+from xapp.service.announcer import Snapshot
+from xapp.service.recent import HistoryRecorder, number_cells
+from xapp.store import Store
+from xapp.store.evidence import Evidence, load_evidence, save_evidence
+
+LONGEST_MEMORY_S = 600.0
+BEFORE_ONSET_S = 120.0
+AFTER_OPENING_S = 180.0
+AFTER_CLOSING_S = 20.0
+EXTEND_EVERY_S = 15.0
+MOST_ROWS = 100_000
+CAPTURES_PER_STEP = 2  # a jammer over hundreds of cells must not take the processor from detection
+
+
+class _Block(NamedTuple):
+    """Reports of any cells, with only the KPIs that arrive."""
+
+    cells: dict[str, int]
+    slot: NDArray[np.int32]
+    time: NDArray[np.float64]
+    ue: NDArray[np.object_]
+    rat: NDArray[np.int8]
+    columns: NDArray[np.intp]
+    values: NDArray[np.float32]
+
+    def of_cell(self, cell: str) -> Reports:
+        rows = np.flatnonzero(self.slot == self.cells[cell])
+        values = np.full((len(rows), len(KPIS)), np.nan)
+        values[:, self.columns] = self.values[rows]
+        return Reports(self.time[rows], np.full(len(rows), cell, object), self.ue[rows], self.rat[rows], values)
+
+
+class RecentReports:
+    """Reports, and the snapshots taken among them, in the order in which the engine saw them."""
+
+    def __init__(self, memory_mb: float) -> None:
+        self._memory_bytes = memory_mb * 1e6
+        self._held: deque[tuple[float, int, _Block | Snapshot]] = deque()
+        self._bytes = 0
+
+    def add(self, reports: Reports, now: float) -> None:
+        cells, slot = number_cells(reports)
+        values = reports.values.astype(np.float32)
+        columns = np.flatnonzero(~np.isnan(values).all(axis=0))
+        ues = np.array(list(map(sys.intern, reports.ue.tolist())), object)
+        places = {cell: place for place, cell in enumerate(cells)}
+        block = _Block(places, slot, reports.time, ues, reports.rat, columns, values[:, columns])
+        self._hold(block, sum(map(sys.getsizeof, block[:-1])) + block.values.nbytes, now)
+
+    def add_snapshot(self, snapshot: Snapshot, now: float) -> None:
+        self._hold(snapshot, len(snapshot.state), now)
+
+    def of_cell(self, cell: str) -> list[Reports | Snapshot]:
+        return [
+            item if isinstance(item, Snapshot) else item.of_cell(cell)
+            for _, _, item in list(self._held)
+            if (item.cell == cell if isinstance(item, Snapshot) else cell in item.cells)
+        ]
+
+    def _hold(self, item: _Block | Snapshot, size: int, now: float) -> None:
+        self._held.append((now, size, item))
+        self._bytes += size
+        while self._held and (self._bytes > self._memory_bytes or self._held[0][0] < now - LONGEST_MEMORY_S):
+            self._bytes -= self._held.popleft()[1]
+
+
+@dataclass
+class _Capture:
+    incident: Incident
+    due_at: float
+    ends_at: float
+    started: bool = False
+
+
+class EvidenceCapture:
+    """Evidence is saved as soon as an incident opens, and extended until shortly after it closes."""
+
+    def __init__(self, store: Store, recent: RecentReports, charts: HistoryRecorder) -> None:
+        self._store = store
+        self._recent = recent
+        self._charts = charts
+        self._captures: dict[str, _Capture] = {}
+        self._lock = threading.Lock()
+
+    def note(self, event: Event, now: float) -> None:
+        incident = event.incident
+        with self._lock:
+            capture = self._captures.get(incident.id)
+            if event.type in ("opened", "reclassified") and incident.kind != "no_data":
+                started = capture is not None and capture.started
+                self._captures[incident.id] = _Capture(incident, now, now + AFTER_OPENING_S, started)
+            elif event.type == "closed" and capture:
+                capture.ends_at = min(capture.ends_at, now + AFTER_CLOSING_S)
+
+    def step(self, now: float) -> None:
+        with self._lock:
+            due = sorted((c for c in self._captures.values() if c.due_at <= now), key=lambda c: (c.started, c.due_at))
+        for capture in due[:CAPTURES_PER_STEP]:
+            self._save(capture, now)
+
+    def catch_up(self, incident_id: str, now: float) -> None:
+        """Bring an incident's evidence up to this moment, because someone is asking for it."""
+        if capture := self._captures.get(incident_id):
+            self._save(capture, now)
+
+    def _save(self, capture: _Capture, now: float) -> None:
+        incident = capture.incident
+        capture.due_at = min(now + EXTEND_EVERY_S, capture.ends_at)
+        if now >= capture.ends_at:
+            self._captures.pop(incident.id, None)
+        recent = self._recent.of_cell(incident.cell)
+        earlier = load_evidence(self._store, incident.id) if capture.started else None
+        if evidence := _extended(earlier, recent) if earlier else _first_evidence(incident, recent):
+            since = min(evidence.reports.time[0], incident.onset_at - BEFORE_ONSET_S)
+            history = self._charts.history(incident.cell, since, evidence.reports.time[-1])
+            save_evidence(self._store, dataclasses.replace(evidence, history=history), now)
+            capture.started = True
+
+
+def _first_evidence(incident: Incident, recent: list[Reports | Snapshot]) -> Evidence | None:
+    """It starts at a snapshot from before the onset where there is one, so that a replay needs no learning."""
+    snapshots = [(i, item) for i, item in enumerate(recent) if isinstance(item, Snapshot)]
+    early = [(i, item) for i, item in snapshots if item.at < incident.onset_at - BEFORE_ONSET_S][-1:]
+    usable = early or [(i, item) for i, item in snapshots if item.at < incident.onset_at - EXTEND_EVERY_S][:1]
+    first, state = (usable[0][0], usable[0][1].state) if usable else (0, None)
+    batches = [item for item in recent[first:] if isinstance(item, Reports)]
+    if not batches:
+        return None
+    reports = Reports.join(batches)
+    if len(reports) > MOST_ROWS // 2:
+        reports, state = reports[reports.time >= reports.time[-MOST_ROWS // 2]], None
+    return Evidence(incident.id, incident.model, reports, cell_state=state)
+
+
+def _extended(evidence: Evidence, recent: list[Reports | Snapshot]) -> Evidence:
+    last = evidence.reports.time[-1]
+    later = [item[item.time > last] for item in recent if isinstance(item, Reports) and item.time[-1] > last]
+    reports = Reports.join([evidence.reports, *later])
+    if len(reports) > MOST_ROWS:
+        reports = reports[reports.time < reports.time[MOST_ROWS]]
+    return dataclasses.replace(evidence, reports=reports)
