@@ -17,7 +17,7 @@ _JAMMERS: dict[str, dict[str, Any]] = {
     "downlink_control_jamming": {"link": "downlink", "channel": "control"},
     "downlink_data_jamming": {"link": "downlink", "channel": "data"},
     "downlink_jamming": {"link": "downlink"},
-    "barrage_jamming": {"link": "both"},
+    "uplink_and_downlink_jamming": {"link": "both"},
 }
 JAMMING_CAUSES = tuple(_JAMMERS)
 BENIGN_CAUSES = ("none", "fade", "congestion", "handover", "end_of_shift", "traffic_end")

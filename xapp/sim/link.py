@@ -32,8 +32,9 @@ HARQ_ROUND_TRIP_MS = 8.0
 TURN_MS = 2.0  # the wait behind each UE with a backlog
 CONTROL_SINR_DB = -6.0  # at which a tenth of the control messages are lost
 BLER_SLOPE_DB = 0.6
-OUTER_LOOP_STEP_DB, OUTER_LOOP_ROUND_DB, OUTER_LOOP_BOOST_DB = 0.1, 5.0, 2.0
+OUTER_LOOP_STEP_DB, OUTER_LOOP_ROUND_DB, OUTER_LOOP_BOOST_DB = 0.1, 5.0, 3.0
 PILOT_OVERLAP_DB, PILOT_OVERLAP_S = 6.0, 0.4  # how a control channel jammer's hits on the pilots vary
+NEIGHBOUR_TRAFFIC_DB, NEIGHBOUR_TRAFFIC_S, NEIGHBOUR_SWING_S = 2.0, 3.0, 15.0
 LINK_FAILURE_SINR_DB, LINK_FAILURE_S, ATTACH_S = -8.0, 2.0, 2.0
 MAX_DECODER_ITERATIONS = 8.0
 
@@ -41,18 +42,23 @@ Record = Any  # one element of a structured array
 
 REPORT = np.dtype([(name, "f8") for name in KPI_NAMES])
 _FLOW_FIELDS = (
-    "queue outer_db sinr_db jammed_db lost limit mcs need share offered bits dropped blocks errors mcs_sum used"
+    *("queue", "outer_db"),  # lasting
+    *("sinr_db", "jammed_db", "lost", "mcs", "limit", "need", "share", "rivals"),  # of this round
+    *("offered", "bits", "dropped", "blocks", "errors", "mcs_sum", "used"),  # summed over this period
 )
-FLOW = np.dtype([(name, "f8") for name in (*_FLOW_FIELDS.split(), "rivals")])
 _UE_FIELDS = (
-    "control_db boost_db overlap neighbour failing_s waiting_s idle_s cqi cqi_sum dl_db ul_db signal iterations"
+    *("boost_db", "overlap", "neighbour", "swing", "failing_s", "waiting_s", "idle_s"),
+    *("control_db", "cqi"),
+    *("cqi_sum", "dl_db", "ul_db", "signal", "iterations"),
 )
-UE = np.dtype([*((name, "f8") for name in _UE_FIELDS.split()), ("session", "i8"), ("attached", "?")], align=True)
+FLOW = np.dtype([(name, "f8") for name in _FLOW_FIELDS])
+UE = np.dtype([*((name, "f8") for name in _UE_FIELDS), ("session", "i8"), ("attached", "?")], align=True)
 
 
 class Tuning(NamedTuple):
     period_s: float
     neighbour_load: float
+    neighbour_swing_db: float
     sinr_ceiling_db: float
     bler_target: float
     outer_loop_limit_db: float
@@ -111,8 +117,11 @@ def _sound_downlink(
 ) -> None:
     budget_db = carrier.reference_power_dbm - carrier.loss_at_1m_db - carrier.thermal_noise_dbm - UE_NOISE_FIGURE_DB
     signal = _linear(budget_db - now["loss_db"] + now["fading_db"] * rng.standard_normal())
-    ue["neighbour"] = _wander(ue["neighbour"], step_s, 3.0, rng)
-    neighbour = tuning.neighbour_load * _linear(budget_db - now["neighbour_loss_db"] + 2 * ue["neighbour"])
+    ue["neighbour"] = _wander(ue["neighbour"], step_s, NEIGHBOUR_TRAFFIC_S, rng)
+    if tuning.neighbour_swing_db:
+        ue["swing"] = _wander(ue["swing"], step_s, NEIGHBOUR_SWING_S, rng)
+    change_db = NEIGHBOUR_TRAFFIC_DB * ue["neighbour"] + tuning.neighbour_swing_db * ue["swing"]
+    neighbour = tuning.neighbour_load * _linear(budget_db - now["neighbour_loss_db"] + change_db)
     dl["sinr_db"] = _sinr_db(signal, neighbour, tuning.sinr_ceiling_db)
     dl["jammed_db"] = _sinr_db(signal, neighbour + now["dl_data"], tuning.sinr_ceiling_db)
     control_db = _sinr_db(signal, neighbour + now["dl_control"], tuning.sinr_ceiling_db)
@@ -140,7 +149,7 @@ def _sound_uplink(
     wanted_dbm = _wanted_power_dbm(ue, loss_db, carrier, tuning)
     arriving_dbm = min(wanted_dbm, UE_MAX_POWER_DBM) - loss_db + now["fading_db"] * rng.standard_normal()
     signal = _linear(arriving_dbm - carrier.thermal_noise_dbm - GNB_NOISE_FIGURE_DB)
-    neighbour = tuning.neighbour_load * _linear(2 * ue["neighbour"])
+    neighbour = tuning.neighbour_load * _linear(NEIGHBOUR_TRAFFIC_DB * ue["neighbour"])
     ul["sinr_db"] = _sinr_db(signal, neighbour, tuning.sinr_ceiling_db)
     ul["jammed_db"] = _sinr_db(signal, neighbour + now["ul_data"], tuning.sinr_ceiling_db)
     control_db = _sinr_db(signal, neighbour + now["ul_control"], tuning.sinr_ceiling_db)

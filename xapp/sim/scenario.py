@@ -52,7 +52,7 @@ class Jammer(_Episode):
     def cause(self) -> str:
         if self.link == "downlink":
             return "downlink_jamming" if self.channel == "all" else f"downlink_{self.channel}_jamming"
-        return "uplink_jamming" if self.link == "uplink" else "barrage_jamming"
+        return "uplink_jamming" if self.link == "uplink" else "uplink_and_downlink_jamming"
 
     @property
     def label(self) -> str:
@@ -85,6 +85,7 @@ class Radio(_Plain):
 
     shadowing_db: float = Field(4, ge=0, le=20)  # felt by moving UEs
     neighbour_load: Share = 0.2
+    neighbour_swing_db: float = Field(0, ge=0, le=30)  # slow changes of the neighbour as each UE hears it
     sinr_ceiling_db: float = Field(32, ge=0, le=60)  # set by the transmitters' own distortion
     bler_target: float = Field(0.05, gt=0, lt=1)
     outer_loop_limit_db: float = Field(15, ge=0, le=40)
@@ -120,12 +121,16 @@ class Scenario(_Plain):
 
     @model_validator(mode="after")
     def _episodes_find_their_victims(self) -> Self:
-        count = self.ues if isinstance(self.ues, int) else len(self.ues)
+        count = self.ue_count
         if any(ue >= count for trouble in self.troubles for ue in trouble.ues or ()):
             raise ValueError(f"a trouble names a UE that is not there: the {count} UEs are numbered from 0")
         if any(jammer.rat and self.network != "nsa" and jammer.rat not in self.network for jammer in self.jammers):
             raise ValueError(f"a jammer's rat names a carrier that {self.network} does not have")
         return self
+
+    @property
+    def ue_count(self) -> int:
+        return self.ues if isinstance(self.ues, int) else len(self.ues)
 
     @property
     def kpi_names(self) -> tuple[str, ...]:

@@ -1,0 +1,75 @@
+"""Fitting the forests with scikit-learn, and flattening them for serving."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.ensemble import RandomForestClassifier
+
+from xapp.detect.forest import VOTE_FLOOR, Forest, ForestManifest
+from xapp.detect.trees import NODE, Trees
+from xapp.training.examples import Examples
+from xapp.training.probability import platt_scaling
+
+PRESENCE = {"n_estimators": 64, "max_depth": 12, "min_samples_leaf": 8, "max_leaf_nodes": 400}
+TYPES = {"n_estimators": 32, "max_depth": 12, "min_samples_leaf": 4, "max_leaf_nodes": 200, "max_features": 0.3}
+ROWS_PER_TREE = 20_000
+MAX_TYPES = 64  # rarer labels are left out: a column of free text must not become a class per row
+
+
+def fit_forest(examples: Examples, seed: int = 0) -> Forest:
+    manifest = ForestManifest(**examples.inputs())
+    fitting, held = examples.split(np.random.default_rng(seed))
+    slope, intercept = 1.0, 0.0
+    if len(held):
+        trial = fit_classifier(fitting.table(manifest.columns), fitting.jammed, PRESENCE, seed)
+        votes = trial.predict_proba(held.table(manifest.columns))[:, 1]
+        slope, intercept = platt_scaling(np.log((votes + VOTE_FLOOR) / (1 - votes + VOTE_FLOOR)), held.jammed)
+    presence = flatten(fit_classifier(examples.table(manifest.columns), examples.jammed, PRESENCE, seed), [1])
+
+    counts = Counter(examples.jammer[examples.jammed & (examples.jammer != "")])
+    names = sorted(name for name, _ in counts.most_common(MAX_TYPES))
+    types = None
+    if names:
+        typed = examples[examples.jammed & np.isin(examples.jammer, names)]
+        types = flatten(fit_classifier(typed.table(manifest.columns), typed.jammer, TYPES, seed), range(len(names)))
+    return Forest(
+        ForestManifest(**examples.inputs(), slope=slope, intercept=intercept, jammer_types=tuple(names)),
+        presence,
+        types,
+    )
+
+
+def fit_classifier(table: NDArray[np.float32], labels: NDArray, shape: dict, seed: int) -> RandomForestClassifier:
+    rows = ROWS_PER_TREE if len(table) > ROWS_PER_TREE else None
+    return RandomForestClassifier(**shape, max_samples=rows, random_state=seed).fit(table, labels)
+
+
+def flatten(forest: RandomForestClassifier, classes: Sequence[int]) -> Trees:
+    """Renumber each tree breadth first, which puts siblings side by side."""
+    nodes, votes, roots = [], [], []
+    for estimator in forest.estimators_:
+        tree, root = estimator.tree_, sum(map(len, nodes))
+        left, right = tree.children_left, tree.children_right
+        order = [0]
+        for node in order:
+            if left[node] >= 0:
+                order += [left[node], right[node]]
+        place, leaf = np.argsort(order), left[order] < 0
+        flat = np.zeros(len(order), NODE)
+        flat["threshold"] = np.where(leaf, np.inf, _rounded_down(tree.threshold[order]))
+        flat["input"] = np.where(leaf, 0, 2 * tree.feature[order] + (tree.missing_go_to_left[order] == 0))
+        flat["left"] = root + np.where(leaf, np.arange(len(order)), place[left[order]])
+        nodes.append(flat)
+        votes.append(tree.value[order, 0][:, classes] * leaf[:, None])
+        roots.append(root)
+    depth = max(estimator.tree_.max_depth for estimator in forest.estimators_)
+    return Trees(np.concatenate(nodes), np.array(roots, np.uint32), np.concatenate(votes, dtype=np.float32), depth)
+
+
+def _rounded_down(thresholds: NDArray[np.float64]) -> NDArray[np.float32]:
+    """A float32 passes this threshold exactly when it passes the float64 one. Infinity, which splits off the missing
+    values, becomes the largest finite number."""
+    nearest = np.minimum(thresholds, np.finfo(np.float32).max).astype(np.float32)
+    return np.where(nearest > thresholds, np.nextafter(nearest, np.float32(-np.inf)), nearest)

@@ -1,0 +1,103 @@
+"""From labelled runs to a model: the site's baselines, the forest, the LSTM and a refined network."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from importlib.util import find_spec
+
+import numpy as np
+
+from xapp.detect.detector import Detector
+from xapp.detect.model import Model
+from xapp.errors import InputError
+from xapp.explain.network import Network
+from xapp.training.examples import Examples
+from xapp.training.forest import fit_forest
+from xapp.training.network import JAMMING, NOT_JAMMING, refine
+from xapp.training.runs import LabelledRun, learn_site, replay, thin, with_window
+
+MOST_EXAMPLES_PER_CLASS = 40_000
+MOST_SYMPTOMS = 3000
+SYMPTOMS_EVERY_S = 3.0
+FEWEST_RUNS = 4  # with fewer, long runs are cut into stretches, so that some can be held out for calibration
+STRETCH_S = 120.0
+
+Tell = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    window: int = 2  # the LSTM's k
+    pairs_rats: bool = False
+    lstm: bool = True
+    seed: int = 0
+
+
+def silently(message: str) -> None:
+    pass
+
+
+def train(
+    runs: Sequence[LabelledRun], recipe: Recipe, network: Network, tell: Tell = silently
+) -> tuple[Model, Examples]:
+    """Also returns the examples that the detectors were fitted on."""
+    counts = {
+        kind: sum(int((run.jammed == label).sum()) for run in runs) for label, kind in enumerate(("clean", "jammed"))
+    }
+    for kind, count in counts.items():
+        if not count:
+            raise InputError(
+                f"no row is labelled as {kind}: training needs both 0 and 1 in a `jammed` column, or --labels. "
+                "For clean data alone, use `jamwatch calibrate`"
+            )
+    tell(f"Learning baselines from {counts['clean']:,} clean reports.")
+    model = Model(learn_site(runs), network=network)
+    examples = collect(runs, with_window(model, recipe.window, recipe.pairs_rats), np.random.default_rng(recipe.seed))
+    model = replace(model, detectors=fit_detectors(examples, recipe, tell))
+    tell("Refining the network.")
+    training = {"runs": len(runs), "reports": counts, "examples": len(examples), **asdict(recipe)}
+    return replace(model, network=_refined(runs, model), provenance={"training": training}), examples
+
+
+def collect(runs: Sequence[LabelledRun], model: Model, rng: np.random.Generator) -> Examples:
+    parts = []
+    for number, (run, keep) in enumerate(zip(runs, thin(runs, MOST_EXAMPLES_PER_CLASS, rng), strict=True)):
+        groups = np.full(len(keep), number)
+        if len(runs) < FEWEST_RUNS:
+            groups += len(runs) * ((run.reports.time - run.reports.time[0]) // STRETCH_S).astype(int)
+        parts.append(replay(run, model, keep=keep).examples(groups))
+    return Examples.join(parts)
+
+
+def fit_detectors(examples: Examples, recipe: Recipe, tell: Tell = silently) -> tuple[Detector, ...]:
+    examples.inputs()
+    augmented = Examples.join([examples, examples[::2].with_kpis_hidden(np.random.default_rng(recipe.seed))])
+    tell(f"Fitting the forest on {len(examples):,} reports.")
+    forest = fit_forest(augmented, recipe.seed)
+    if not recipe.lstm:
+        return (forest,)
+    if not (find_spec("torch") and find_spec("onnx")):
+        tell("The model will have no LSTM, because torch is missing: pip install 'jamwatch[train]'.")
+        return (forest,)
+    from xapp.training.lstm import fit_lstm
+
+    tell("Fitting the LSTM.")
+    return forest, fit_lstm(augmented, pairs_rats=recipe.pairs_rats, seed=recipe.seed)
+
+
+def _refined(runs: Sequence[LabelledRun], model: Model) -> Network:
+    seconds = sum(float(np.ptp(run.reports.time)) for run in runs)
+    every_s = max(SYMPTOMS_EVERY_S, seconds / MOST_SYMPTOMS)
+    return refine(
+        model.network,
+        (
+            (symptoms, _cause(model.network, run.jammer[row]) if run.jammed[row] else NOT_JAMMING)
+            for run in runs
+            for symptoms, row in replay(run, model, symptoms_every_s=every_s).symptoms
+        ),
+    )
+
+
+def _cause(network: Network, jammer: str) -> str:
+    """A jammer type that is named like a cause, with or without `_jamming`, teaches that cause."""
+    causes = network.definition.causes
+    return next((name for name in (jammer, f"{jammer}_jamming") if name in causes and causes[name].jams), JAMMING)
