@@ -41,11 +41,14 @@ STORIES = {
     "uplink_jamming": story(
         {"pusch_snr": (8, 9), "ul_mcs": (9, 7), "ul_retx_rate": (0.3, 4)}, ues_hit=8, uplink_interference=3
     ),
+    "downlink_jamming": story(
+        {"cqi": (8, 6), "dl_mcs": (12, 7), "dl_retx_rate": (0.1, 1)}, ues_hit=7, downlink_interference=3
+    ),
     "downlink_data_jamming": story(
-        {"cqi": (8, 6), "dl_mcs": (12, 7), "dl_bitrate": (15e6, 4)}, ues_hit=7, downlink_interference=3
+        {"dl_mcs": (12, 7), "dl_retx_rate": (0.3, 5), "dl_bitrate": (15e6, 4)}, ues_hit=7, downlink_interference=3
     ),
     "downlink_control_jamming": story(
-        {"cqi": (11, 3, 4), "dl_mcs": (18, 3, 4), "dl_retx_rate": (0.4, 6), "dl_bitrate": (15e6, 4)},
+        {"cqi": (11, 3, 4), "dl_mcs": (18, 3, 4), "dl_bitrate": (15e6, 4)},
         ues_hit=7,
         downlink_interference=3,
     ),
@@ -58,7 +61,7 @@ STORIES = {
     "fade": story(
         {"cqi": (8, 6), "dl_mcs": (12, 7), "pusch_snr": (15, 5), "dl_rsrp": (-95, 8)}, ues_hit=1, signal_loss_db=15
     ),
-    "congestion": story({"dl_prb_use": (1, 4), "dl_rlc_delay": (400, 9), "dl_bitrate": (12e6, 3)}),
+    "congestion": story({"dl_rlc_delay": (400, 9), "dl_bitrate": (12e6, 3)}, ues_hit=6, cell_load=1),
     "local_interference": story({"cqi": (8, 6), "dl_mcs": (12, 7)}, ues_hit=1, downlink_interference=3),
 }
 

@@ -16,16 +16,21 @@ causes:
     prior: 0.025
     jams: uplink
     next_check: Check the base station's received noise per resource block, then sweep the uplink band near the antenna.
+  downlink_jamming:
+    label: Downlink jamming of control and data channels
+    prior: 0.015
+    jams: downlink
+    next_check: Sweep the downlink band near the affected UEs, and ask whether a neighbouring cell has changed.
   downlink_control_jamming:
     label: Downlink control channel jamming
-    prior: 0.02
+    prior: 0.015
     jams: downlink
     next_check: Sweep the downlink band near the affected UEs, looking at the control symbols and reference signals.
   downlink_data_jamming:
     label: Downlink data channel jamming
-    prior: 0.025
+    prior: 0.015
     jams: downlink
-    next_check: Sweep the downlink band near the affected UEs, and ask whether a neighbouring cell has changed.
+    next_check: Ask whether a neighbouring cell has started or got busier, then sweep the downlink band under load.
   uplink_and_downlink_jamming:
     label: Jamming of both links
     prior: 0.01
@@ -57,6 +62,7 @@ nodes:
     parents: [cause]
     fixed: true
     table:
+      downlink_jamming: [0, 1]
       downlink_control_jamming: [0, 1]
       downlink_data_jamming: [0, 1]
       uplink_and_downlink_jamming: [0, 1]
@@ -99,7 +105,8 @@ nodes:
     states: [absent, present]
     parents: [cause]
     table:
-      downlink_control_jamming: [0.497, 0.503]  # Wang et al., section V-A
+      downlink_control_jamming: [0.497, 0.503]  # Wang et al. measured 0.503
+      downlink_jamming: [0.7, 0.3]
       uplink_and_downlink_jamming: [0.7, 0.3]
       local_interference: [0.8, 0.2]
       otherwise: [0.96, 0.04]
@@ -110,7 +117,7 @@ nodes:
     parents: [cause, inaccurate_cqi]
     table:
       any, present: [0.05, 0.95]
-      downlink_control_jamming, absent: [0.261, 0.739]  # 0.845 in all, as Wang et al. measured
+      downlink_control_jamming, absent: [0.261, 0.739]  # Wang et al. measured 0.845 over both rows
       healthy, absent: [0.98, 0.02]
       otherwise: [0.88, 0.12]
   downlink_loss:
@@ -148,7 +155,7 @@ nodes:
     parents: [downlink_noise]
     fixed: true
     table:
-      absent: [0.9599, 0.04, 0.0001]
+      absent: [0.9899, 0.01, 0.0001]
       present: [0.04, 0.11, 0.85]
   uplink_evidence:
     label: Uplink loss that signal strength does not explain
@@ -160,7 +167,7 @@ nodes:
     parents: [uplink_noise]
     fixed: true
     table:
-      absent: [0.9599, 0.04, 0.0001]
+      absent: [0.9899, 0.01, 0.0001]
       present: [0.04, 0.11, 0.85]
   signal:
     label: Signal strength
@@ -221,12 +228,12 @@ nodes:
     kpis: [cqi, dl_sinr]
     edges: [1.5, 4]
     states: [normal, lower, much_lower]
-    parents: [downlink_loss, inaccurate_cqi]
+    parents: [downlink_loss, cause]
     table:
-      absent, absent: [0.92, 0.07, 0.01]
-      absent, present: [0.6, 0.3, 0.1]
-      present, absent: [0.25, 0.25, 0.5]
-      present, present: [0.1, 0.3, 0.6]
+      absent, any: [0.92, 0.07, 0.01]
+      present, downlink_data_jamming: [0.9, 0.08, 0.02]  # it spares the reference signals that CQI is measured on
+      present, fade: [0.2, 0.45, 0.35]
+      otherwise: [0.1, 0.25, 0.65]
   cqi_jitter:
     label: CQI jumps about
     role: effect
@@ -265,12 +272,14 @@ nodes:
     role: effect
     reads: deviation
     kpis: [dl_retx_rate]
-    edges: [2]
-    states: [normal, higher]
-    parents: [downlink_loss]
+    edges: [0.4, 2]
+    states: [normal, higher, much_higher]
+    parents: [downlink_loss, cause]
     table:
-      absent: [0.94, 0.06]
-      present: [0.5, 0.5]
+      absent, any: [0.85, 0.13, 0.02]
+      present, downlink_control_jamming: [0.9, 0.07, 0.03]  # too low a CQI makes the data channel cautious
+      present, downlink_data_jamming: [0.15, 0.3, 0.55]
+      otherwise: [0.3, 0.4, 0.3]
   uplink_snr:
     label: PUSCH SNR
     role: effect
@@ -306,17 +315,16 @@ nodes:
       present: [0.45, 0.55]
 
   # ---- Load and what users feel. A worse channel fills the cell and its queues too.
-  resource_use:
-    label: Resource blocks used
+  cell_load:
+    label: Resource blocks used by the whole cell
     role: effect
-    reads: deviation
-    kpis: [dl_prb_use, ul_prb_use]
-    edges: [1.5]
-    states: [normal, higher]
+    reads: cell_load
+    edges: [0.85]
+    states: [spare, full]
     parents: [overload, downlink_loss, uplink_loss]
     table:
-      present, any, any: [0.2, 0.8]
-      absent, absent, absent: [0.94, 0.06]
+      present, any, any: [0.03, 0.97]
+      absent, absent, absent: [0.85, 0.15]
       otherwise: [0.55, 0.45]
   queues:
     label: RLC delay and drops
@@ -399,6 +407,7 @@ nodes:
     table:  # it listens in one place and one band, so it can miss a real jammer
       uplink_jamming: [0.3, 0.7]
       uplink_and_downlink_jamming: [0.25, 0.75]
+      downlink_jamming: [0.45, 0.55]
       downlink_control_jamming: [0.45, 0.55]
       downlink_data_jamming: [0.45, 0.55]
       local_interference: [0.99, 0.01]

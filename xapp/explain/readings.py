@@ -14,6 +14,7 @@ from xapp.explain.symptoms import Symptoms
 ISOLATED_UES = 2  # up to this many UEs are on their own, if they are also no more than ISOLATED_SHARE of the cell
 ISOLATED_SHARE = 1 / 3
 NOTABLE_SIGNAL_LOSS_DB = 4.0  # less is ordinary shadowing
+NOTABLE_QUALITY_LOSS_DB = 2.0
 EXPLAINED_SHARE = 0.7  # of the loss in quality, above which the loss of signal explains all of it
 DB_PER_UNIT = {"dl_sinr": 1.0, "pusch_snr": 1.0, "cqi": 2.0, "dl_mcs": 1.0, "ul_mcs": 1.0}
 LOST_WITHOUT_WARNING = 3
@@ -48,11 +49,11 @@ def _of_kpis(field: str) -> Measure:
     return Measure(read, needs_kpis=True)
 
 
-def quality_loss_db(symptoms: Symptoms) -> float:
+def _quality_loss_db(symptoms: Symptoms) -> float | None:
     """The largest fall of any quality KPI, roughly in dB of SINR."""
     changes = symptoms.changes
     falls = [(changes[kpi].baseline - changes[kpi].value) * db for kpi, db in DB_PER_UNIT.items() if kpi in changes]
-    return _largest(falls) or 0.0
+    return _largest(falls)
 
 
 def _signal_loss(symptoms: Symptoms, _: Reader) -> int | None:
@@ -61,7 +62,12 @@ def _signal_loss(symptoms: Symptoms, _: Reader) -> int | None:
         return None
     if loss_db < NOTABLE_SIGNAL_LOSS_DB:
         return 0
-    return 2 if loss_db >= EXPLAINED_SHARE * quality_loss_db(symptoms) else 1
+    quality_db = _quality_loss_db(symptoms)
+    if quality_db is None:
+        return 2
+    if quality_db < NOTABLE_QUALITY_LOSS_DB:  # a strong link shrugs it off, so there is nothing to explain
+        return 0
+    return 2 if loss_db >= EXPLAINED_SHARE * quality_db else 1
 
 
 def _ues_hit(symptoms: Symptoms, _: Reader) -> int | None:
@@ -98,6 +104,7 @@ MEASURES = {
     "ues_hit": Measure(_ues_hit, state_count=5),
     "ues_lost": Measure(_ues_lost, state_count=4),
     "reattachments": Measure(_reattachments),
+    "cell_load": Measure(lambda symptoms, _: symptoms.cell_load),
     "detector": Measure(lambda symptoms, node: symptoms.detectors.get(node.name)),
     "spectrum": Measure(lambda symptoms, _: symptoms.spectrum.jammed if symptoms.spectrum else None, state_count=2),
 }

@@ -28,3 +28,4 @@ class Symptoms:
     signal_loss_db: float | None = None  # of the UEs that were hit; None with no KPI that shows signal strength
     detectors: dict[str, float] = field(default_factory=dict)  # 0 to 1 by name; one that abstains is absent
     spectrum: SpectrumVerdict | None = None  # None with no fresh watchdog
+    cell_load: float | None = None  # share of the resource blocks that all UEs together use, on the busier link
