@@ -26,7 +26,7 @@ def load_model(folder: Path | None) -> Model:
     """None is the shipped model, which also supplies the detectors to a folder that has none."""
     manifest, files = _read(folder or SHIPPED)
     detectors = _detectors(files) or _detectors(_read(SHIPPED)[1])
-    has_network = any(name.startswith("network.") for name in files)
+    has_network = folder is not None and any(name.startswith("network.") for name in files)
     return Model(
         site=Site.from_bytes(files[SITE_FILE]) if SITE_FILE in files else Site(),
         detectors=detectors,
@@ -46,6 +46,8 @@ def check_destination(folder: Path) -> None:
 def save_model(model: Model, folder: Path) -> None:
     check_destination(folder)
     files = model.to_files()
+    if folder.resolve() == SHIPPED.resolve():  # whose network is the package's own
+        files = {name: content for name, content in files.items() if not name.startswith("network.")}
     manifest = {
         "format_version": FORMAT_VERSION,
         "version": model.version,
