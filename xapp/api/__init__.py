@@ -1,1 +1,1 @@
-"""The REST API, the dashboard and the HTML reports."""
+"""The REST API, its access rules, the dashboard and the HTML reports."""

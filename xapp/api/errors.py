@@ -1,6 +1,6 @@
 """The one form of every error: `{"error": {"status": ..., "message": ..., "field": ...}}`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from fastapi import FastAPI, Request, Response
@@ -58,6 +58,8 @@ def as_refusal(error: Exception) -> Refusal:
             return Refusal(error.status_code, error.detail, headers=error.headers)
         case RequestValidationError():
             first = error.errors()[0]
+            if isinstance(first.get("input"), bytes):
+                return Refusal(415, "Send the body as JSON, with `Content-Type: application/json`.", "Content-Type")
             place, *path = first["loc"]
             field = place if first["type"] == "json_invalid" or not path else ".".join(map(str, path))
             return Refusal(422, f"{field}: {first['msg'].removeprefix('Value error, ')}", field)
@@ -68,9 +70,9 @@ def as_refusal(error: Exception) -> Refusal:
     return Refusal(500, "This is a fault in jamwatch. Its log has the details.")
 
 
-def answer_errors(app: FastAPI) -> None:
-    async def answer(_: Request, error: Exception) -> Response:
-        return as_refusal(error).response()
+def answer_errors(app: FastAPI, refuse: Callable[[Request, Refusal], Response]) -> None:
+    async def answer(request: Request, error: Exception) -> Response:
+        return refuse(request, as_refusal(error))
 
     for kind in (HTTPException, RequestValidationError, InputError, TimeoutError, ConnectionError, Exception):
         app.add_exception_handler(kind, answer)

@@ -32,7 +32,9 @@ class ApiSettings(BaseModel):
             return None
         text = token.get_secret_value().strip()  # a token kept in a file ends in a newline
         if len(text) < SHORTEST_TOKEN or not all("!" <= character <= "~" for character in text):
-            raise ValueError(f"needs {SHORTEST_TOKEN} or more ASCII characters and no space: try `openssl rand -hex 24`")
+            raise ValueError(
+                f"needs {SHORTEST_TOKEN} or more ASCII characters and no space: try `openssl rand -hex 24`"
+            )
         return SecretStr(text)
 
     @model_validator(mode="after")

@@ -1,0 +1,1 @@
+"""Incidents, cells and policy reports as HTML and SVG. Nothing here knows HTTP."""

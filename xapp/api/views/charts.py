@@ -1,0 +1,201 @@
+"""Time series as SVG paths in a box of 1000 by 1000, which the page stretches to fit."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, tzinfo
+from itertools import islice
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xapp.api.views import words
+from xapp.kpi import COLUMN, KPIS
+from xapp.store.history import CellHistory
+
+Floats = NDArray[np.floating]
+
+BOX = 1000
+LINE_BUCKETS = 150
+BAND_POINTS = 80
+GAP_RATIO = 4  # a step this much longer than the steps around it is a gap in the data
+HIGHEST_EVIDENCE = 4.0  # evidence grows without bound, and its threshold at 1 has to stay visible
+TIME_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, 86_400)
+MOST_TIME_TICKS = 5
+
+
+class Episode(Protocol):
+    @property
+    def kind(self) -> str: ...
+
+    @property
+    def onset_at(self) -> float: ...
+
+    @property
+    def closed_at(self) -> float | None: ...
+
+
+@dataclass(frozen=True)
+class Mark:
+    label: str
+    percent: float  # from the left or the top
+    width: float = 0
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    unit: str
+    low: float
+    high: float
+    ticks: list[Mark]
+    lines: dict[str, str]  # name: path
+    latest: str = ""
+    usual: str = ""
+    unusual: bool = False
+    band: str = ""
+    baseline: str = ""
+    threshold: float | None = None  # per cent from the top
+
+
+@dataclass(frozen=True)
+class TimeAxis:
+    since: float
+    until: float
+    ticks: list[Mark]
+    shades: list[Mark] = field(default_factory=list)  # incidents, labelled with their kind
+
+    def place(self, time: Floats) -> Floats:
+        return (time - self.since) * (BOX / (self.until - self.since))
+
+
+def time_axis(since: float, until: float, zone: tzinfo, incidents: Iterable[Episode] = ()) -> TimeAxis:
+    until = max(until, since + 1)
+    span = until - since
+
+    def percent(time: float) -> float:
+        return round(min(max((time - since) / span, 0), 1) * 100, 2)
+
+    least_step = span / MOST_TIME_TICKS
+    step = next((step for step in TIME_STEPS_S if step >= least_step), math.ceil(least_step / 86_400) * 86_400)
+    offset = datetime.fromtimestamp(since, zone).utcoffset() if words.is_dated(since) else None
+    first = since + -(since + (offset.total_seconds() if offset else 0)) % step
+    pattern = "%H:%M:%S" if step < 60 else "%H:%M" if step < 86_400 else "%d %b"
+    ticks = [Mark(words.moment(time, zone, pattern), percent(time)) for time in np.arange(first, until, step).tolist()]
+    shades = []
+    for incident in incidents:
+        left, right = percent(incident.onset_at), percent(until if incident.closed_at is None else incident.closed_at)
+        if right > 0 and left < 100:
+            shades.append(Mark(incident.kind, left, round(right - left, 2)))
+    return TimeAxis(since, until, [tick for tick in ticks if 4 < tick.percent < 96], shades)
+
+
+def kpi_charts(history: CellHistory, axis: TimeAxis, names: Iterable[str], most: int | None = None) -> list[Chart]:
+    present = (name for name in names if name in history.kpis and np.isfinite(history.kpis[name][:, 0]).any())
+    return [_kpi_chart(name, history, axis) for name in islice(present, most)]
+
+
+def evidence_chart(history: CellHistory, axis: TimeAxis) -> Chart:
+    evidence = history.scores.get("evidence", np.full(len(history.time), np.nan))
+    high = min(max(np.nanmax(evidence, initial=0), 1.25), HIGHEST_EVIDENCE)
+    lines = {"evidence": _line(history.time, np.minimum(evidence, high), axis, 0, high)}
+    latest = words.quantity(_last(evidence), "")
+    return Chart(
+        "Evidence", "", 0, high, _ticks(0, high), lines, latest, "1 opens an incident", threshold=100 - 100 / high
+    )
+
+
+def score_charts(history: CellHistory, axis: TimeAxis) -> list[Chart]:
+    detectors: Mapping[str, Floats] = {name: score for name, score in history.scores.items() if name != "evidence"}
+    lines = {name: path for name, score in detectors.items() if (path := _line(history.time, score, axis, 0, 1))}
+    ues = np.asarray(history.ues, float)
+    most = max(np.nanmax(ues, initial=0) + 1, 3)
+    ue_lines = {"UEs": _line(history.time, ues, axis, 0, most)}
+    return [
+        evidence_chart(history, axis),
+        *([Chart("Detectors", "", 0, 1, _ticks(0, 1), lines)] if lines else []),
+        Chart("UEs", "", 0, most, _ticks(0, most), ue_lines, f"{_last(ues) or 0:.0f}"),
+    ]
+
+
+def _kpi_chart(name: str, history: CellHistory, axis: TimeAxis) -> Chart:
+    kpi = KPIS[COLUMN[name]]
+    columns = np.clip(history.kpis[name].astype(float), kpi.low, kpi.high)
+    factor, unit = words.display_unit(kpi.unit, np.nanmax(np.abs(columns)))
+    value, baseline, band_low, band_high = (columns * factor).T
+    low, high = np.nanmin(columns) * factor, np.nanmax(columns) * factor
+    margin = (high - low) * 0.08 or 1
+    low, high = max(low - margin, kpi.low * factor), min(high + margin, kpi.high * factor)
+    few = _spread(len(value), BAND_POINTS)
+    last_value, last_baseline, last_low, last_high = columns[np.flatnonzero(np.isfinite(value))[-1]]
+    return Chart(
+        kpi.label,
+        unit,
+        low,
+        high,
+        _ticks(low, high),
+        {kpi.label: _line(history.time, value, axis, low, high)},
+        latest=words.quantity(last_value, kpi.unit),
+        usual=f"usual {words.quantity(last_baseline, kpi.unit)}" if math.isfinite(last_baseline) else "no baseline yet",
+        unusual=bool(last_value < last_low if kpi.worse == "lower" else last_value > last_high),
+        band=_band(
+            axis.place(history.time[few]), _height(band_low[few], low, high), _height(band_high[few], low, high)
+        ),
+        baseline=_line(history.time[few], baseline[few], axis, low, high),
+    )
+
+
+def _line(time: Floats, values: Floats, axis: TimeAxis, low: float, high: float) -> str:
+    """Broken at gaps, so that silence never looks like data. Thinning keeps the extremes, and so every pulse."""
+    if len(time) == 0:
+        return ""
+    steps = np.diff(time, prepend=time[0])
+    around = np.maximum(np.roll(steps, 1), np.roll(steps, -1))
+    stretch = np.cumsum(((steps > GAP_RATIO * around) & (around > 0)) | ~np.isfinite(values))
+    shown = np.flatnonzero(np.isfinite(values))
+    x = axis.place(time)
+    if len(shown) > 2 * LINE_BUCKETS:
+        bucket = (x[shown] * (LINE_BUCKETS / BOX)).astype(int)
+        by_value = np.lexsort((values[shown], bucket))
+        firsts = np.flatnonzero(np.diff(bucket[by_value], prepend=bucket[0] - 1))
+        shown = np.unique(shown[by_value[np.concatenate([firsts, firsts - 1])]])
+    starts = np.diff(stretch[shown], prepend=-1) != 0
+    points = _points(x[shown], _height(values[shown], low, high))
+    # `h0` makes a dot of a report that stands alone.
+    return "".join(f"M{point}h0" if start else f"L{point}" for start, point in zip(starts, points, strict=True))
+
+
+def _band(x: Floats, bottom: Floats, top: Floats) -> str:
+    known = np.flatnonzero(np.isfinite(bottom + top))
+    shapes = []
+    for run in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1):
+        if len(run):
+            shapes.append(f"M{'L'.join([*_points(x[run], top[run]), *_points(x[run], bottom[run])[::-1]])}Z")
+    return "".join(shapes)
+
+
+def _ticks(low: float, high: float) -> list[Mark]:
+    least_step = (high - low) / 4
+    power = 10 ** math.floor(math.log10(least_step))
+    step = next(multiple * power for multiple in (1, 2, 5, 10) if multiple * power >= least_step)
+    values = (index * step for index in range(math.ceil(low / step), math.floor(high / step) + 1))
+    return [Mark(f"{value:zg}", round((high - value) / (high - low) * 100, 1)) for value in values]
+
+
+def _height(values: Floats, low: float, high: float) -> Floats:
+    return (high - values) * (BOX / (high - low))
+
+
+def _points(x: Floats, y: Floats) -> Sequence[str]:
+    columns = (np.rint(column).astype(int).tolist() for column in (x, y))
+    return [f"{left} {top}" for left, top in zip(*columns, strict=True)]
+
+
+def _spread(count: int, most: int) -> NDArray[np.int_]:
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def _last(values: Floats) -> float | None:
+    known = values[np.isfinite(values)]
+    return float(known[-1]) if len(known) else None
