@@ -3,7 +3,7 @@
 import os
 import socket
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
@@ -27,7 +27,8 @@ def _route_service() -> str:
     return (os.environ.get("RMR_RTG_SVC") or fallback).removeprefix("tcp:")
 
 
-def _route_port() -> str | None:
+def _route_port() -> Any:
+    """As text, so that a variable that is no number fails validation like any other setting."""
     service = _route_service()
     if service == SEED_FILE_ONLY:
         return None
@@ -50,15 +51,15 @@ class RmrSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", validate_default=True)
 
     transport: Literal["builtin", "librmr"] = Field(
-        "builtin", description="`builtin` needs nothing. `librmr` needs the extra `osc` and the librmr library."
+        default="builtin", description="`builtin` needs nothing. `librmr` needs the extra `osc` and the librmr library."
     )
     bind: str = Field(
         default_factory=lambda: os.environ.get("RMR_BIND_IF") or "0.0.0.0",
         description="Address to listen on. Default: `RMR_BIND_IF`, else every interface.",
     )
-    port: int = Field(DATA_PORT, ge=0, le=65535, description="Port for indications and A1 messages.")
+    port: int = Field(default=DATA_PORT, ge=0, le=65535, description="Port for indications and A1 messages.")
     route_port: int | None = Field(
-        default_factory=_route_port,  # type: ignore[arg-type]
+        default_factory=_route_port,
         ge=0,
         le=65535,
         description="Port for pushed route tables; null for none. Default: `RMR_RTG_SVC` or `RMR_CTL_PORT`, else 4561.",
