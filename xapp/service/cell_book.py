@@ -16,6 +16,7 @@ from xapp.store import Store
 STATUS_EVERY_S, STATUS_EVERY_S_PER_CELL = 0.5, 0.01
 SNAPSHOT_EVERY_S, SNAPSHOT_EVERY_S_PER_CELL = 30.0, 0.5
 FUTURE_S = 60.0
+CHANCE_TO_REPORT_S = 3600.0
 
 log = logging.getLogger(__name__)
 
@@ -24,8 +25,8 @@ log = logging.getLogger(__name__)
 class _Cell:
     source: str
     origin: str
-    saved_at: float  # when the state was last saved
-    changed: bool = False  # since then
+    entered_at: float  # in this process
+    changed: bool = False  # since its state was last saved
 
 
 class _Rota:
@@ -85,11 +86,12 @@ class CellBook:
         """Call before the engine sees a cell's reports. A cell that another shard knew brings its state along."""
         known = self._cells.get(cell)
         if known:
-            known.changed = True
             if known.origin != origin and source != "spectrum":
-                self._enter(cell, source, origin, known.saved_at)
+                self._enter(cell, source, origin, now)
+            self._cells[cell].changed = True
             return []
         self._enter(cell, source, origin, now)
+        self._cells[cell].changed = True
         fields = self._store.get(SNAPSHOTS, cell)
         if not (fields and self._import(Snapshot(**fields), now)):
             return []
@@ -101,7 +103,7 @@ class CellBook:
 
     def snapshot(self, cell: str, now: float) -> Snapshot:
         known = self._cells[cell]
-        known.saved_at, known.changed = now, False
+        known.changed = False
         return Snapshot(cell, known.source, known.origin, self._instance, now, self._engine.export_cell(cell))
 
     def unsaved(self) -> list[str]:
@@ -115,8 +117,11 @@ class CellBook:
         return cell if cell is not None and self._cells[cell].changed else None
 
     def silent_for(self, status: CellStatus, now: float) -> float:
+        """Our own downtime does not count against a cell before it has had the chance to report again."""
         known = self._cells[status.cell]
-        return 0.0 if known.changed else now - (status.last_report_at or known.saved_at)
+        if known.changed or now - known.entered_at < CHANCE_TO_REPORT_S:
+            return 0.0
+        return now - (status.last_report_at or known.entered_at)
 
     def forget(self, cell: str, now: float) -> Snapshot:
         """Returns the empty snapshot that removes the saved one."""
@@ -126,11 +131,10 @@ class CellBook:
         self._engine.forget_cell(cell)
         return Snapshot(cell, known.source, known.origin, self._instance, now, b"")
 
-    def _enter(self, cell: str, source: str, origin: str, saved_at: float) -> None:
-        changed = cell in self._cells
-        if changed:
+    def _enter(self, cell: str, source: str, origin: str, now: float) -> None:
+        if cell in self._cells:
             self._leave(cell)
-        self._cells[cell] = _Cell(source, origin, saved_at, changed)
+        self._cells[cell] = _Cell(source, origin, now)
         self._of_origin.setdefault(origin, set()).add(cell)
 
     def _leave(self, cell: str) -> None:

@@ -18,7 +18,7 @@ BULKY = (EVIDENCE, ATTACHMENTS)
 BULKY_SHARE = 0.25
 """Evidence has its own share of a size limit, so that it never crowds out the incidents themselves."""
 
-OVERHEAD_BYTES = 300  # what a document costs beside its value: its key, in several indexes
+OVERHEAD_BYTES = 600  # what a document costs beside its value: its key, in several indexes
 
 
 class Document(NamedTuple):
