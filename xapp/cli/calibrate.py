@@ -7,16 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from xapp.cli.incident_table import counted, printable
+from xapp.cli.incident_table import counted
 from xapp.cli.reading import Files, progress_bar, read_files, tell, with_reading_options
 from xapp.errors import InputError
 from xapp.sources.options import ReadOptions
+from xapp.sources.wording import listed
 
 if TYPE_CHECKING:
     from xapp.kpi import Reports
     from xapp.sources.dataset import Run
-
-MAX_CELLS_NAMED = 8
 
 
 def register(app: typer.Typer) -> None:
@@ -34,8 +33,9 @@ def calibrate(
     from xapp.detect import calibration
     from xapp.detect.coverage import blind_spots
     from xapp.kpi import KPI_NAMES
-    from xapp.store.model_dir import load_model, save_model
+    from xapp.store.model_dir import check_destination, load_model, save_model
 
+    check_destination(out)
     cells: set[str] = set()
     rows_done = clean_reports = jammed_reports = 0
 
@@ -63,7 +63,6 @@ def calibrate(
     calibrated = {"files": [file.name for file in files], "reports": clean_reports, "kpis": kpis}
     save_model(replace(shipped, site=site, provenance=shipped.provenance | {"calibration": calibrated}), out)
 
-    names = ", ".join(map(printable, sorted(cells)[:MAX_CELLS_NAMED])) + (", ..." * (len(cells) > MAX_CELLS_NAMED))
-    print(f"Learned {counted(len(cells), 'cell')} ({names}) from {counted(clean_reports, 'report')}.")
+    print(f"Learned {counted(len(cells), 'cell')} ({listed(sorted(cells))}) from {counted(clean_reports, 'report')}.")
     print(f"KPIs: {', '.join(kpis)}.", *blind_spots(data.kpis), sep="\n")
     print(f"Use it with: jamwatch detect FILE --model {out}")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,11 +12,16 @@ from xapp.cli.incident_table import counted, incident_json, print_incidents
 from xapp.cli.reading import Files, progress_bar, read_files, tell, with_reading_options
 from xapp.errors import InputError
 from xapp.sources.options import ReadOptions
+from xapp.sources.wording import listed
 
 if TYPE_CHECKING:
     from xapp.detect.engine import Outcome
     from xapp.detect.incident import Incident
-    from xapp.sources.dataset import Chunk
+    from xapp.detect.model import Model
+    from xapp.service.charts import IncidentCharts
+    from xapp.service.playback import Playback
+    from xapp.service.replay import OnOutcome
+    from xapp.sources.dataset import Chunk, Dataset
 
 
 def register(app: typer.Typer) -> None:
@@ -35,35 +40,79 @@ def detect(
 ) -> None:
     """Find the incidents in a recording. With no model, it learns each cell as it goes."""
     from xapp.detect.coverage import blind_spots, is_limited
-    from xapp.service.replay import replay
     from xapp.sources.scores import writing_scores
     from xapp.store.model_dir import load_model
 
     _check_outputs([scores, report], [*files, reading.column_map, reading.labels])
     loaded = load_model(model)
-    with ExitStack() as stack:
-        row_scores = stack.enter_context(writing_scores(scores)) if scores else None
-        data = stack.enter_context(read_files(files, reading))
-        rows_done = 0
+    cells: set[str] = set()
+    charts = None
+    if report:
+        from xapp.service.charts import IncidentCharts
 
-        def on_outcome(run: str, chunk: "Chunk", outcome: "Outcome") -> None:
-            nonlocal rows_done
-            rows_done += len(chunk.input_rows)
-            advance(rows_done)
-            if row_scores:
-                row_scores.add(run, chunk, outcome.score)
+        charts = IncidentCharts()
 
-        with progress_bar("Detecting", data.row_count) as advance:
-            incidents = list(replay(data, loaded, None, on_outcome))
+    def on_outcome(run: str, chunk: "Chunk", outcome: "Outcome") -> None:
+        if loaded.site.names:
+            cells.update(chunk.reports.cell.tolist())
+        if row_scores:
+            row_scores.add(run, chunk, outcome.score)
+        if charts:
+            charts.add(chunk.reports, outcome)
 
+    with writing_scores(scores) if scores else nullcontext() as row_scores:
+        incidents, source = _incidents_in(files, reading, loaded, on_outcome, charts)
+
+    remarks = ["These KPIs leave blind spots.", *blind_spots(source.kpis)] if is_limited(source.kpis) else []
+    if unknown := sorted(cells.difference(loaded.site.names)):
+        remarks.append(f"The model knows {listed(loaded.site.names)}. Learned as it went: {listed(unknown)}.")
+    tell(*remarks)
     if as_json:
         for incident in incidents:
             print(incident_json(incident))
     elif incidents:
         print_incidents(incidents)
-    (tell if as_json else print)(_summary(incidents, data.row_count))
-    if is_limited(data.kpis):
-        tell("These KPIs are too few to reveal most jammers.", *blind_spots(data.kpis))
+    (tell if as_json else print)(_summary(incidents, source.row_count))
+    if report and charts:
+        _write_report(report, incidents, files, charts, [*source.notes, *remarks])
+
+
+def _incidents_in(
+    files: list[Path], reading: ReadOptions, model: "Model", on_outcome: "OnOutcome", charts: "IncidentCharts | None"
+) -> tuple[list["Incident"], "Dataset | Playback"]:
+    from xapp.service.playback import Playback, is_recording
+    from xapp.service.replay import replay
+
+    on_engine = charts.begin if charts else lambda engine: None
+    if reading.format in (None, "recording") and all(map(is_recording, files)):
+        playback = Playback(files, model)
+        with progress_bar("Replaying", sum(file.stat().st_size for file in files)) as advance:
+            incidents = list(playback.incidents(on_outcome, on_engine, advance))
+        tell(*playback.notes)
+        return incidents, playback
+
+    rows_done = 0
+
+    def on_chunk(run: str, chunk: "Chunk", outcome: "Outcome") -> None:
+        nonlocal rows_done
+        rows_done += len(chunk.input_rows)
+        advance(rows_done)
+        on_outcome(run, chunk, outcome)
+
+    with read_files(files, reading) as data, progress_bar("Detecting", data.row_count) as advance:
+        return list(replay(data, model, None, on_chunk, on_engine, charts.step_s if charts else None)), data
+
+
+def _write_report(
+    path: Path, incidents: list["Incident"], files: list[Path], charts: "IncidentCharts", notes: list[str]
+) -> None:
+    from xapp.api.report import write_report
+
+    title = files[0].name + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
+    try:
+        write_report(path, incidents, title=title, histories=charts.histories(), notes=notes)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from error
 
 
 def _check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:

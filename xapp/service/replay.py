@@ -18,8 +18,12 @@ def replay(
     settings: DetectSettings | None = None,
     on_outcome: OnOutcome | None = None,
     on_engine: OnEngine | None = None,
+    step_s: float | None = None,
 ) -> Iterator[Incident]:
-    """Each run starts afresh from the model. `on_engine` is shown each new engine before its first report."""
+    """Each run starts afresh from the model. `on_engine` is shown each new engine before its first report.
+
+    With `step_s`, a chunk spans no longer than that, so that `on_outcome` can look at the engine on the way.
+    """
     for run in data.runs():
         engine = Engine(model, settings or DetectSettings(), run.name)
         for cell_state in data.cell_states.get(run.name, ()):
@@ -27,7 +31,7 @@ def replay(
         if on_engine:
             on_engine(engine)
         ledger = Ledger()
-        for chunk in run.chunks:
+        for chunk in (piece for whole in run.chunks for piece in whole.split(step_s)) if step_s else run.chunks:
             outcome = engine.observe(chunk.reports)
             ledger.enter(outcome.events)
             if on_outcome:
@@ -44,6 +48,9 @@ class Ledger:
     def enter(self, events: Iterable[Event]) -> None:
         self._latest.update((event.incident.id, event.incident) for event in events)
 
+    def enter_open(self, engine: Engine) -> None:
+        self._latest.update((incident.id, incident) for incident in engine.open_incidents())
+
     def incidents(self, engine: Engine) -> list[Incident]:
-        latest = self._latest | {incident.id: incident for incident in engine.open_incidents()}
-        return sorted(latest.values(), key=lambda incident: (incident.opened_at, incident.cell))
+        self.enter_open(engine)
+        return sorted(self._latest.values(), key=lambda incident: (incident.opened_at, incident.cell))

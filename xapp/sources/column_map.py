@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError, mode
 from xapp.errors import InputError
 from xapp.kpi import KPI_NAMES
 from xapp.sources.fields import Field, Tokens, units_of
-from xapp.sources.notes import quoted
 from xapp.sources.times import SPREADSHEET_DAYS, TICKS_PER_SECOND
+from xapp.sources.wording import quoted
 
 TEXT_ROLES = ("run", "cell", "ue", "rat", "jammed", "jammer")
 _NAME_AND_UNIT = re.compile(r"(.*?)\s*[\[(](.*)[\])]")

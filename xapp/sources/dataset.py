@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import count, groupby, pairwise
+from itertools import count, groupby, pairwise, starmap
 from operator import itemgetter
 from pathlib import Path
 
@@ -19,12 +19,12 @@ from xapp.sources.input_file import InputFile, open_input
 from xapp.sources.labels import Intervals
 from xapp.sources.notes import Notes
 from xapp.sources.options import ReadOptions
-from xapp.sources.repeats import merge_repeats
+from xapp.sources.repeats import settle_repeats
 from xapp.sources.rows import Rows
 from xapp.sources.sorter import Records, Sorter
 
 RUN, TIME, CELL, UE, ROW, RAT, JAMMER, JAMMED, FIRST_KPI = range(9)  # the columns of a record
-COARSE_TIME_S = 60
+COARSE_REPEATS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +33,20 @@ class Chunk:
     jammed: NDArray[np.float64]  # for each report: 0, 1 or NaN
     jammer: NDArray[np.object_]  # for each report; "" if none
     input_rows: NDArray[np.int64]  # the input rows behind the reports, counted from 0 through all the files
-    report_of_row: NDArray[np.int64]  # for each of those: its report, which repeated rows share
+    report_of_row: NDArray[np.int64]  # for each of those: its report, which a skipped repeat shares
+
+    def __getitem__(self, own: slice) -> "Chunk":
+        rows = slice(*np.searchsorted(self.report_of_row, [own.start, own.stop]))
+        reports = self.reports[own], self.jammed[own], self.jammer[own]
+        return Chunk(*reports, self.input_rows[rows], self.report_of_row[rows] - own.start)
+
+    def split(self, step_s: float) -> Iterator["Chunk"]:
+        return map(self.__getitem__, _stretches(self.reports.time // step_s))
+
+
+def _stretches(keys: NDArray[np.float64]) -> Iterator[slice]:
+    """Those over which the key stays the same."""
+    return starmap(slice, pairwise([0, *(np.flatnonzero(np.diff(keys)) + 1).tolist(), len(keys)]))
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,15 +86,16 @@ class Codes:
 
 
 class Dataset:
-    def __init__(self, options: ReadOptions) -> None:
+    def __init__(self, options: ReadOptions, notes: Notes | None = None) -> None:
         self.row_count = 0
         self.kpis: set[str] = set()
         self.formats: set[str] = set()
         self.cell_states: dict[str, list[bytes]] = {}  # by run: the engine's exports to start it from
         self._options = options
-        self._notes = Notes()
+        self._notes = notes or Notes()
         self._intervals = Intervals.load(options, self._notes) if options.labels else None
         self._sorter = Sorter(FIRST_KPI + len(KPI_NAMES))
+        self._whole_seconds = True
         self._runs = Codes()
         self._texts = Codes()
 
@@ -104,10 +118,10 @@ class Dataset:
             with open_input(path, self._notes, lambda position: on_progress(bytes_done + position)) as file:  # noqa: B023
                 if file.head.startswith(ZIP_MAGIC):
                     with open_evidence(file) as (table, cell_state):
-                        self._load_file(table, own_run)
+                        self.load_file(table, own_run)
                     self.cell_states.setdefault(own_run, []).extend([cell_state] if cell_state else [])
                 else:
-                    self._load_file(file, own_run)
+                    self.load_file(file, own_run)
             bytes_done += path.stat().st_size
         if not self.kpis:
             found = "rows, but no KPI value" if self.row_count else "no rows"
@@ -115,7 +129,7 @@ class Dataset:
         if self._intervals:
             self._intervals.check_used()
 
-    def _load_file(self, file: InputFile, own_run: str) -> None:
+    def load_file(self, file: InputFile, own_run: str = "") -> None:
         format_name, batches = read_file(file, self._options)
         self.formats.add(format_name)
         run_codes: dict[str, int] = {}
@@ -127,6 +141,7 @@ class Dataset:
         reports = rows.reports
         self._notes.drop_impossible(reports)
         self.kpis.update(np.array(KPI_NAMES)[~np.isnan(reports.values).all(axis=0)].tolist())
+        self._whole_seconds &= not (reports.time % 1).any()
         own_runs = Codes()
         run = np.full(len(reports), own_runs.code("")) if rows.run is None else own_runs.encode(rows.run)
         for name in own_runs.texts():
@@ -151,23 +166,31 @@ class Dataset:
     def _chunks(self) -> Iterator[tuple[str, Chunk]]:
         run_names, texts = self._runs.texts(), self._texts.texts()
         alphabetical = np.argsort(np.argsort(texts))
-        repeats = 0
+        skipped = spread = 0
         for records in self._sorter.sorted():
             records = _in_canonical_order(records, alphabetical)
-            input_rows = records[:, ROW].astype(np.int64)
-            records, report_of_row = merge_repeats(records, key_columns=UE + 1, first_value=JAMMED)
-            repeats += len(input_rows) - len(records)
-            _refuse_coarse_times(records, len(input_rows))
+            keep, delays = settle_repeats(records[:, : UE + 1], records[:, FIRST_KPI:], self._whole_seconds)
+            input_rows, report_of_row = records[:, ROW].astype(np.int64), np.cumsum(keep) - 1
+            _refuse_coarse_times(records[:, TIME], np.count_nonzero(delays == 0))
+            skipped += len(records) - len(delays)
+            spread += np.count_nonzero(delays)
+            if not keep.all() or delays.any():
+                records = records[keep]
+                records[:, TIME] += delays
+                order = np.lexsort((records[:, TIME], records[:, RUN]))
+                records, report_of_row = records[order], np.argsort(order)[report_of_row]
+                by_report = np.argsort(report_of_row)
+                input_rows, report_of_row = input_rows[by_report], report_of_row[by_report]
             cell, ue, jammer = (texts[records[:, column].astype(np.intp)] for column in (CELL, UE, JAMMER))
             values = np.ascontiguousarray(records[:, FIRST_KPI:])
             reports = Reports(records[:, TIME].copy(), cell, ue, records[:, RAT].astype(np.int8), values)
-            jammed = np.ceil(records[:, JAMMED])
-            for start, end in pairwise([0, *(np.flatnonzero(np.diff(records[:, RUN])) + 1).tolist(), len(records)]):
-                own, rows = slice(start, end), slice(*np.searchsorted(report_of_row, [start, end]))
-                chunk = Chunk(reports[own], jammed[own], jammer[own], input_rows[rows], report_of_row[rows] - start)
-                yield run_names[int(records[start, RUN])], chunk
-        if repeats:
-            self._notes.say(f"Rows that repeat a UE's time, averaged into one report: {repeats:,}.")
+            chunk = Chunk(reports, records[:, JAMMED].copy(), jammer, input_rows, report_of_row)
+            for own in _stretches(records[:, RUN]):
+                yield run_names[int(records[own.start, RUN])], chunk[own]
+        if skipped:
+            self._notes.say(f"Rows skipped because they repeat a UE's time: {skipped:,}.")
+        if spread:
+            self._notes.say(f"Rows spread within their second because they repeat a UE's time: {spread:,}.")
 
 
 def _in_canonical_order(records: Records, alphabetical: NDArray[np.intp]) -> Records:
@@ -177,14 +200,14 @@ def _in_canonical_order(records: Records, alphabetical: NDArray[np.intp]) -> Rec
     return records[np.lexsort((cell * len(alphabetical) + ue, moment))]
 
 
-def _refuse_coarse_times(merged: Records, row_count: int) -> None:
+def _refuse_coarse_times(times: NDArray[np.float64], distinct_reports: int) -> None:
     """A spreadsheet that shows whole minutes or 1.7E+09 also saves just that."""
-    if row_count >= 5 * len(merged) and not (merged[:, TIME] % 10).any():
-        steps = np.diff(np.unique(merged[:, TIME]))
-        if not len(steps) or steps.min() >= COARSE_TIME_S:
+    if len(times) >= COARSE_REPEATS * distinct_reports:
+        steps = np.diff(np.unique(times))
+        if not len(steps) or steps.min() > 1:
             raise InputError(
-                f"the times are too coarse: each UE has about {row_count // len(merged):,} rows at one time. "
-                "A spreadsheet may have rounded them: save them with their seconds"
+                f"a UE has about {len(times) // distinct_reports:,} rows at each time. "
+                "Save the times with their seconds, which a spreadsheet may have cut off, and name each UE in `ue`"
             )
 
 

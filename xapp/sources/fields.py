@@ -91,7 +91,7 @@ def compute_kpis(
                 if not isinstance(token, str):
                     value = np.where(value == token * scale, np.nan, value)
             if field.is_per_period:
-                value = value / period_s
+                value = np.where(value == 0, 0, value / period_s)  # even while the period is unknown
             if field.of:
                 whole = total(field.of)
                 value = np.where(whole > 0, value / whole, np.nan)

@@ -12,12 +12,13 @@ from xapp.errors import InputError
 from xapp.kpi import COLUMN, KPIS, WHOLE_CELL, Rat, Reports
 from xapp.sources.column_map import ColumnMap, column_key
 from xapp.sources.fields import columns_of, compute_kpis
-from xapp.sources.notes import Notes, quoted
+from xapp.sources.notes import Notes
 from xapp.sources.numbers import NO_MEASUREMENT, NumberReader
 from xapp.sources.options import ReadOptions
 from xapp.sources.rows import ONLY_CELL, ONLY_UE, Rows
 from xapp.sources.tables import Table
 from xapp.sources.times import TimeReader
+from xapp.sources.wording import quoted
 
 RATS = {"lte": Rat.LTE, "4g": Rat.LTE, "nr": Rat.NR, "5g": Rat.NR} | dict.fromkeys(NO_MEASUREMENT, Rat.UNKNOWN)
 LABELS = (

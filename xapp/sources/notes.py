@@ -5,8 +5,6 @@ from collections import Counter
 from xapp.kpi import KPIS, Reports, drop_impossible
 from xapp.sources.options import ASSUMED_PERIOD_S
 
-MAX_QUOTED_CHARS = 60
-
 
 class Notes:
     def __init__(self) -> None:
@@ -32,9 +30,3 @@ class Notes:
 
     def lines(self) -> list[str]:
         return [*self._remarks, *(f"{what}: {count:,}." for what, count in self.counts.items())]
-
-
-def quoted(text: object) -> str:
-    """A user's text, short and free of control characters, for a message."""
-    text = str(text)
-    return repr(text if len(text) <= MAX_QUOTED_CHARS else text[:MAX_QUOTED_CHARS] + "...")

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from xapp.errors import InputError
-from xapp.sources.notes import quoted
+from xapp.sources.wording import quoted
 
 NO_MEASUREMENT = frozenset(
     {"", "-", "--", "\u2013", "\u2014", "?", "n/a", "n.a.", "na", "#n/a", "#div/0!", "nan", "-nan", "null", "none"}

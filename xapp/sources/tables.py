@@ -12,10 +12,11 @@ import pyarrow.csv as arrow_csv
 
 from xapp.errors import InputError
 from xapp.sources.input_file import MAX_LINE_BYTES, InputFile
-from xapp.sources.notes import quoted
+from xapp.sources.wording import quoted
 
 DELIMITERS = ",;\t|"
 MAX_LINES_ABOVE_HEADER = 100
+MAX_HEADER_BYTES = 65_536
 PARQUET_MAGIC = b"PAR1"
 PARQUET_BATCH_ROWS = 65_536
 _LINE = re.compile(rb"([^\r\n]*)(?:\r\n?|\n|\Z)")
@@ -49,7 +50,7 @@ def likeliest_header(file: InputFile) -> list[str]:
 
 def _candidate_headers(file: InputFile) -> Iterator[tuple[list[str], str, int]]:
     for line in islice(_LINE.finditer(file.head), MAX_LINES_ABOVE_HEADER):
-        for delimiter in DELIMITERS:
+        for delimiter in DELIMITERS if len(line[1]) <= MAX_HEADER_BYTES else ():
             yield _split(line[1].lstrip(b"# "), delimiter), delimiter, line.end()
 
 
@@ -97,6 +98,7 @@ class CsvTable:
         self._delimiter = delimiter
         self._body_offset = body_offset
         self._width = self._row_width()
+        self.mend: Callable[[list[str], list[str]], list[str]] | None = None  # takes the header and a short row
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
         rest = b""
@@ -122,9 +124,17 @@ class CsvTable:
         shared = min(len(first_row), len(self.header))
         return len(self.header) if any(first_row[shared:] + self.header[shared:]) else len(first_row)
 
+    def _mended(self, line: bytes) -> bytes:
+        cells = _split(line, self._delimiter)
+        if not self.mend or not any(cells) or len(cells) >= self._width:
+            return line
+        return self._delimiter.join(f'"{cell}"' for cell in self.mend(self.header, cells)).encode()
+
     def _parse(self, text: bytes, columns: Sequence[int]) -> Iterator[Batch]:
         if not text.strip():
             return
+        if self.mend:
+            text = b"\n".join(map(self._mended, text.splitlines()))
         refused: list[arrow_csv.InvalidRow] = []
 
         def on_odd_row(row: arrow_csv.InvalidRow) -> str:

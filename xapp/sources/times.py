@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from xapp.errors import InputError
-from xapp.sources.notes import Notes, quoted
+from xapp.sources.notes import Notes
 from xapp.sources.numbers import NumberReader, parse_quantity
+from xapp.sources.wording import quoted
 
 if TYPE_CHECKING:
     import pandas as pd
