@@ -1,6 +1,7 @@
 """A site frozen at one moment, on the real store and the real network, for the API to serve."""
 
 import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,6 +25,14 @@ USUAL = {
     "ul_retx_rate": (0.08, 0.01),
 }
 JAMMED = {"pusch_snr": 6, "ul_mcs": 8, "ul_retx_rate": 0.4}
+
+
+READ, WRITE = "read-0123456789abcdef", "write-0123456789abcdef"
+TOKENS = {"read_token": READ, "write_token": WRITE}
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"}
 
 
 def symptoms(jammed):
@@ -61,7 +70,7 @@ def history(jammed=True):
     for name, (usual, spread) in USUAL.items():
         value = np.where(hit, JAMMED.get(name, usual), usual) + spread * noise
         kpis[name] = np.column_stack(np.broadcast_arrays(value, usual, usual - 3 * spread, usual + 3 * spread))
-    return CellHistory(time, kpis, {"evidence": hit * 3.0, "ensemble": 0.1 + hit * 0.8}, np.full(len(time), 8.0))
+    return CellHistory(time, kpis, {"score": 0.05 + hit * 0.9, "ensemble": 0.1 + hit * 0.8}, np.full(len(time), 8.0))
 
 
 def status(cell, state="healthy", incident_id=None):
@@ -89,7 +98,7 @@ class Scene:
     statuses: dict = field(default_factory=dict)
     listeners: list = field(default_factory=list)
     part_statuses: dict = field(default_factory=lambda: {"detection": PartStatus(counters={"dropped": 3})})
-    backlog_s: float = 0
+    backlog: Callable = lambda: 0
     is_ready: bool = True
 
     def add_cell(self, cell, state="healthy"):
@@ -116,7 +125,7 @@ class Scene:
         return self.is_ready
 
     def lag_s(self):
-        return self.backlog_s
+        return self.backlog()
 
     def latency(self):
         return (0.01, 0.1), (5, 2, 1), 0.5

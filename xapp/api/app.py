@@ -50,7 +50,7 @@ def create_app(
     backend.listen(app.state.events.publish)
     backend.listen(app.state.tally.count)
 
-    for router in (system.probes, incidents.router, cells.router, model.router, policies.router, system.router):
+    for router in (incidents.router, cells.router, model.router, policies.router, system.router, system.probes):
         app.include_router(router, responses=ERROR_RESPONSES)
     for router in (dashboard.router, session.router, *callbacks):
         app.include_router(router, include_in_schema=False)

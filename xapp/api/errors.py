@@ -1,5 +1,6 @@
 """The one form of every error: `{"error": {"status": ..., "message": ..., "field": ...}}`."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ from xapp.errors import InputError
 
 T = TypeVar("T")
 LONGEST_MESSAGE = 1000
+FIELD_PREFIX = re.compile(r"([a-z_]+): ")  # how an InputError names the parameter at fault
 
 
 class ErrorDetail(BaseModel):
@@ -44,9 +46,13 @@ ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
 }
 
 
+def not_found(field: str, noun: str, name: str) -> Refusal:
+    return Refusal(404, f"There is no {noun} {name!r}.", field)
+
+
 def found(thing: T | None, field: str, noun: str, name: str) -> T:
     if thing is None:
-        raise Refusal(404, f"There is no {noun} {name!r}.", field)
+        raise not_found(field, noun, name)
     return thing
 
 
@@ -62,9 +68,11 @@ def as_refusal(error: Exception) -> Refusal:
                 return Refusal(415, "Send the body as JSON, with `Content-Type: application/json`.", "Content-Type")
             place, *path = first["loc"]
             field = place if first["type"] == "json_invalid" or not path else ".".join(map(str, path))
-            return Refusal(422, f"{field}: {first['msg'].removeprefix('Value error, ')}", field)
+            reason = first["msg"].removeprefix("Value error, ").removeprefix(f"{field}: ")
+            return Refusal(422, f"{field}: {reason}", field)
         case InputError():
-            return Refusal(422, str(error))
+            named = FIELD_PREFIX.match(str(error))
+            return Refusal(422, str(error), named[1] if named else None)
         case TimeoutError() | ConnectionError():
             return Refusal(503, str(error) or "The detector is busy.", headers={"Retry-After": "1"})
     return Refusal(500, "This is a fault in jamwatch. Its log has the details.")

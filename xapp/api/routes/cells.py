@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 
 from xapp.api.backend import Backend, Service
 from xapp.api.errors import found
-from xapp.api.routes.parameters import Name, Strict, Time
 from xapp.api.replies import json_reply
+from xapp.api.routes.parameters import Name, Strict, Time
 from xapp.api.states import worst_first
 from xapp.detect.status import CellState, CellStatus
 from xapp.explain.explanation import Explanation

@@ -12,7 +12,7 @@ from xapp.api.access import Right
 from xapp.api.backend import Backend, Service
 from xapp.api.errors import found
 from xapp.api.routes import cells, incidents, policies, system
-from xapp.api.routes.parameters import Name, known_zone
+from xapp.api.routes.parameters import Name
 from xapp.api.states import count_states
 from xapp.api.views import overview, reference
 from xapp.api.views.charts import kpi_charts, score_charts, time_axis
@@ -20,7 +20,10 @@ from xapp.api.views.render import STATIC, render, static_text
 from xapp.api.views.spectra import Spectrum, on_one_scale
 from xapp.detect.incident import Kind
 from xapp.detect.status import CellState, CellStatus
+from xapp.errors import InputError
 from xapp.kpi import KPIS
+from xapp.ric.a1.period import zone_named
+from xapp.ric.a1.policy import DEFAULT_POLICY_ID
 from xapp.store import IncidentQuery, IncidentRecord
 from xapp.store.history import CellHistory
 
@@ -112,12 +115,14 @@ def spectrum_page(service: Service, request: Request) -> Response:
 
 @router.get("/policies")
 def policies_page(
-    service: Service, request: Request, policy: Name = "default", start: Name | None = None, end: Name | None = None
+    service: Service,
+    request: Request,
+    policy: Name = DEFAULT_POLICY_ID,
+    start: Name | None = None,
+    end: Name | None = None,
 ) -> Response:
     report = policies.report_of(service, policy, start, end, str(_zone(request)))
-    return _page(
-        request, "policies.html", policies=service.policies(), chosen=policy, report=report, start=start, end=end
-    )
+    return _page(request, "policies.html", policies=service.policies(), report=report, start=start, end=end)
 
 
 @router.get("/system")
@@ -131,6 +136,12 @@ def reference_page(request: Request) -> Response:
     operations, schemas = reference.operations_by_tag(document), reference.members_by_schema(document)
     base = str(request.base_url).removesuffix("/")
     return _page(request, "reference.html", info=document["info"], operations=operations, schemas=schemas, base=base)
+
+
+@router.get("/pulse")
+def empty_page(request: Request) -> Response:
+    """What a page that does not change fetches, to keep its clock and headline live."""
+    return _page(request, "dashboard.html")
 
 
 @router.get("/static/{name}")
@@ -157,7 +168,10 @@ def _page(request: Request, template: str, **context: Any) -> Response:
 
 
 def _zone(request: Request) -> tzinfo:
-    return known_zone(unquote(request.cookies.get(ZONE_COOKIE, "UTC"))) or UTC
+    try:
+        return zone_named(unquote(request.cookies.get(ZONE_COOKIE, "UTC")))
+    except InputError:
+        return UTC
 
 
 def _incidents(service: Backend, **filters: Any) -> list[IncidentRecord]:

@@ -6,13 +6,13 @@ from zoneinfo import ZoneInfo
 
 from fastapi import APIRouter, Path, Query, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
-from pydantic import BaseModel, Field, StrictBool, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, model_validator
 
 from xapp.api.backend import Backend, Service
 from xapp.api.errors import Refusal, found
+from xapp.api.replies import attachment, json_reply, produces
 from xapp.api.report import report_html
 from xapp.api.routes.parameters import Name, Note, Strict, Time, ZoneName
-from xapp.api.replies import attachment, json_reply, produces
 from xapp.api.views.incident import IncidentView, incident_view
 from xapp.detect.incident import Kind
 from xapp.explain.explanation import Explanation
@@ -30,7 +30,7 @@ class IncidentFilter(Strict):
     cell: Name | None = None
     kind: Kind | None = None
     open: bool | None = None
-    verdict: Verdict | Literal["unmarked"] | None = Field(None, description="The operator's mark.")
+    verdict: Literal[Verdict, "unmarked"] | None = Field(None, description="The operator's mark.")
     acknowledged: bool | None = None
     group: Name | None = Field(None, description="Incidents of one kind that overlap in time share a group.")
     since: Time | None = Field(None, description="Only those that had not closed by then. Unix seconds or ISO 8601.")
@@ -61,15 +61,17 @@ class IncidentPage(BaseModel):
 class Marks(Strict):
     """What is left out stays as it is."""
 
-    model_config = {"json_schema_extra": {"examples": [{"acknowledged": True, "verdict": "true"}]}}
+    model_config = ConfigDict(json_schema_extra={"examples": [{"acknowledged": True, "verdict": "true"}]})
 
     acknowledged: StrictBool = False
-    verdict: Verdict | StrictBool | None = Field(None, description="Whether it was real. null removes the mark.")
+    verdict: Literal[Verdict, True, False] | None = Field(
+        None, description="Whether it was real. null removes the mark."
+    )
     note: Note = ""
 
 
 class Closing(Strict):
-    model_config = {"json_schema_extra": {"examples": [{"note": "Source found and switched off"}]}}
+    model_config = ConfigDict(json_schema_extra={"examples": [{"note": "Source found and switched off"}]})
 
     note: Note = ""
 

@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 from fastapi import APIRouter, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from xapp.api.backend import Service
 from xapp.api.errors import Refusal
-from xapp.api.routes.parameters import Name, Strict
 from xapp.api.replies import json_reply
+from xapp.api.routes.parameters import Name, Strict
 from xapp.explain.what_if import Variable, WhatIf
 
 if TYPE_CHECKING:
@@ -18,7 +18,9 @@ router = APIRouter(prefix="/v1", tags=["Model"])
 
 
 class Question(Strict):
-    model_config = {"json_schema_extra": {"examples": [{"evidence": {"uplink_snr": "much_lower", "ues_hit": "most"}}]}}
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"evidence": {"uplink_snr": "much_lower", "ues_hit": "most"}}]}
+    )
 
     evidence: dict[Name, Name] = Field(default_factory=dict, description="The state in which a node was seen.")
     interventions: dict[Name, Name] = Field(default_factory=dict, description="The state into which it is forced.")

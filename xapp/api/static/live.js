@@ -24,7 +24,8 @@ export async function refresh() {
 
 async function fetchPage() {
   try {
-    const reply = await fetch(location.href, { signal: AbortSignal.timeout(PATIENCE_MS) });
+    const address = document.querySelector("main[data-live]") ? location.href : "/pulse";
+    const reply = await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MS) });
     if (reply.status === 401) location.reload();
     if (!reply.ok) return { problem: (await reply.json()).error.message };
     const page = new DOMParser().parseFromString(await reply.text(), "text/html");

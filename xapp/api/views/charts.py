@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xapp.api.views import words
-from xapp.kpi import COLUMN, KPIS
+from xapp.kpi import COLUMN, KPIS, Kpi
 from xapp.store.history import CellHistory
 
 Floats = NDArray[np.floating]
@@ -20,9 +20,12 @@ BOX = 1000
 LINE_BUCKETS = 150
 BAND_POINTS = 80
 GAP_RATIO = 4  # a step this much longer than the steps around it is a gap in the data
-HIGHEST_EVIDENCE = 4.0  # evidence grows without bound, and its threshold at 1 has to stay visible
+FUSED_SCORE = "score"  # the other scores of a history are its detectors'
 TIME_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, 86_400)
 MOST_TIME_TICKS = 5
+LEAST_RANGE = {"dB": 25, "dBm": 25, "index": 12, "share": 0.4, "iterations": 6}
+HEADROOM = 1.15
+FRESH_S = 5
 
 
 class Episode(Protocol):
@@ -56,7 +59,6 @@ class Chart:
     unusual: bool = False
     band: str = ""
     baseline: str = ""
-    threshold: float | None = None  # per cent from the top
 
 
 @dataclass(frozen=True)
@@ -96,26 +98,26 @@ def kpi_charts(history: CellHistory, axis: TimeAxis, names: Iterable[str], most:
     return [_kpi_chart(name, history, axis) for name in islice(present, most)]
 
 
-def evidence_chart(history: CellHistory, axis: TimeAxis) -> Chart:
-    evidence = history.scores.get("evidence", np.full(len(history.time), np.nan))
-    high = min(max(np.nanmax(evidence, initial=0), 1.25), HIGHEST_EVIDENCE)
-    lines = {"evidence": _line(history.time, np.minimum(evidence, high), axis, 0, high)}
-    latest = words.quantity(_last(evidence), "")
+def score_chart(history: CellHistory, axis: TimeAxis) -> Chart:
+    score = history.scores.get(FUSED_SCORE, np.full(len(history.time), np.nan))
+    latest = _latest(history.time, score, axis)
+    lines = {"score": _line(history.time, score, axis, 0, 1)}
     return Chart(
-        "Evidence", "", 0, high, _ticks(0, high), lines, latest, "1 opens an incident", threshold=100 - 100 / high
+        "Jamming score", "", 0, 1, _ticks(0, 1), lines, words.MISSING if math.isnan(latest) else f"{latest:.2f}"
     )
 
 
 def score_charts(history: CellHistory, axis: TimeAxis) -> list[Chart]:
-    detectors: Mapping[str, Floats] = {name: score for name, score in history.scores.items() if name != "evidence"}
+    detectors: Mapping[str, Floats] = {name: score for name, score in history.scores.items() if name != FUSED_SCORE}
     lines = {name: path for name, score in detectors.items() if (path := _line(history.time, score, axis, 0, 1))}
     ues = np.asarray(history.ues, float)
     most = max(np.nanmax(ues, initial=0) + 1, 3)
+    latest = _latest(history.time, ues, axis)
     ue_lines = {"UEs": _line(history.time, ues, axis, 0, most)}
     return [
-        evidence_chart(history, axis),
+        score_chart(history, axis),
         *([Chart("Detectors", "", 0, 1, _ticks(0, 1), lines)] if lines else []),
-        Chart("UEs", "", 0, most, _ticks(0, most), ue_lines, f"{_last(ues) or 0:.0f}"),
+        Chart("UEs", "", 0, most, _ticks(0, most), ue_lines, words.MISSING if math.isnan(latest) else f"{latest:.0f}"),
     ]
 
 
@@ -124,11 +126,10 @@ def _kpi_chart(name: str, history: CellHistory, axis: TimeAxis) -> Chart:
     columns = np.clip(history.kpis[name].astype(float), kpi.low, kpi.high)
     factor, unit = words.display_unit(kpi.unit, np.nanmax(np.abs(columns)))
     value, baseline, band_low, band_high = (columns * factor).T
-    low, high = np.nanmin(columns) * factor, np.nanmax(columns) * factor
-    margin = (high - low) * 0.08 or 1
-    low, high = max(low - margin, kpi.low * factor), min(high + margin, kpi.high * factor)
+    low, high = (limit * factor for limit in _range(kpi, np.nanmin(columns), np.nanmax(columns)))
     few = _spread(len(value), BAND_POINTS)
-    last_value, last_baseline, last_low, last_high = columns[np.flatnonzero(np.isfinite(value))[-1]]
+    last_value = _latest(history.time, columns[:, 0], axis)
+    last_baseline, last_low, last_high = columns[np.flatnonzero(np.isfinite(value))[-1], 1:]
     return Chart(
         kpi.label,
         unit,
@@ -144,6 +145,15 @@ def _kpi_chart(name: str, history: CellHistory, axis: TimeAxis) -> Chart:
         ),
         baseline=_line(history.time[few], baseline[few], axis, low, high),
     )
+
+
+def _range(kpi: Kpi, least: float, most: float) -> tuple[float, float]:
+    """Never so narrow that a healthy cell's noise fills the chart. Rates and delays start at 0."""
+    if kpi.unit not in LEAST_RANGE:
+        return 0, most * HEADROOM or 1
+    span = min(max((most - least) * HEADROOM, LEAST_RANGE[kpi.unit]), kpi.high - kpi.low)
+    low = min(max((least + most - span) / 2, kpi.low), kpi.high - span)
+    return low, low + span
 
 
 def _line(time: Floats, values: Floats, axis: TimeAxis, low: float, high: float) -> str:
@@ -196,6 +206,9 @@ def _spread(count: int, most: int) -> NDArray[np.int_]:
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
-def _last(values: Floats) -> float | None:
-    known = values[np.isfinite(values)]
-    return float(known[-1]) if len(known) else None
+def _latest(time: Floats, values: Floats, axis: TimeAxis) -> float:
+    """NaN once the series has fallen silent, so that an old value is not taken for the present one."""
+    known = np.flatnonzero(np.isfinite(values))
+    period = np.diff(time[-GAP_RATIO:]).min() if len(time) > 1 else 0
+    is_fresh = len(known) and axis.until - time[known[-1]] <= max(FRESH_S, GAP_RATIO * period)
+    return float(values[known[-1]]) if is_fresh else math.nan

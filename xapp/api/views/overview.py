@@ -1,15 +1,14 @@
 """All cells at a glance: a strip of charts for each of a few, a tile for each of many."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
 from xapp.api.states import RANK
 from xapp.api.views import words
-from xapp.api.views.charts import Chart, TimeAxis, evidence_chart, kpi_charts, time_axis
+from xapp.api.views.charts import Chart, TimeAxis, kpi_charts, score_chart, time_axis
 from xapp.detect.status import CellState, CellStatus
 from xapp.kpi import KPI_NAMES
 from xapp.store import IncidentRecord
@@ -46,7 +45,7 @@ def strip(
     zone: tzinfo,
 ) -> Strip:
     axis = time_axis(since, until, zone, incidents)
-    return Strip(cell, axis, [*kpi_charts(history, axis, TELLING_KPIS, STRIP_KPIS), evidence_chart(history, axis)])
+    return Strip(cell, axis, [*kpi_charts(history, axis, TELLING_KPIS, STRIP_KPIS), score_chart(history, axis)])
 
 
 def headline(counts: dict[CellState, int]) -> tuple[CellState, str]:
@@ -65,14 +64,16 @@ def headline(counts: dict[CellState, int]) -> tuple[CellState, str]:
 
 
 def worst_incidents(by_kind: Sequence[Sequence[IncidentRecord]]) -> list[IncidentRecord]:
-    """The strongest of each kind come before the second of any, so that a wide jammer does not hide an outage."""
+    """Kinds take turns, so that a wide jammer does not hide an outage. A degradation only gets a spare place."""
     ranked = [sorted(records, key=lambda record: (-record.strength, record.cell)) for records in by_kind]
     in_turns = [record for turn in zip_longest(*ranked) for record in turn if record]
+    in_turns.sort(key=lambda record: record.kind == "degradation")
     return sorted(in_turns[:MOST_CARDS], key=lambda record: RANK[record.kind])
 
 
 def shared_prefix(names: Sequence[str]) -> str:
     """What tiles leave out of every name, such as `gnbd_001_001_`. It ends at a separator."""
-    common = os.path.commonprefix([name[:-1] for name in names]) if len(names) > 1 else ""
+    columns = zip(*(name[:-1] for name in names), strict=False) if len(names) > 1 else ()
+    common = "".join(column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns))
     whole_words = re.match(r".*[-_/:. ]", common)
     return whole_words[0] if whole_words else ""

@@ -1,7 +1,7 @@
 """The templates. They escape everything, so a cell or a policy is only ever text."""
 
 import base64
-from datetime import UTC, tzinfo
+from datetime import UTC, datetime, tzinfo
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -37,8 +37,8 @@ def static_text(name: str) -> str:
 
 
 @pass_context
-def _moment(context: Context, time: float | None, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:
-    return words.moment(time, context["zone"], pattern)
+def _moment(context: Context, time: float | datetime | None, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:
+    return words.moment(time.timestamp() if isinstance(time, datetime) else time, context["zone"], pattern)
 
 
 @cache
@@ -59,6 +59,7 @@ def _environment() -> Environment:
         megahertz=words.megahertz,
         words=words.title,
         direction=words.direction,
+        allowance=words.allowance,
         plural=words.plural,
         segment=lambda name: quote(name, safe=""),
     )

@@ -76,5 +76,9 @@ def direction(name: str | None) -> str:
     return DIRECTIONS.get(name or "", MISSING)
 
 
+def allowance(incidents: float) -> str:
+    return number(incidents) if incidents >= 1 else f"{incidents:.2g}"
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
