@@ -12,13 +12,15 @@ from xapp.e2.bits import BitReader, in_either_length_form, read_counted
 from xapp.e2.columns import Column
 from xapp.e2.errors import DecodeError, Refusal, cut_off, other_schema
 from xapp.e2.layout import Layout, MatchedLayout, Matches, layout_of, read_head, read_tail
+from xapp.e2.spans import Spans
 
 MAX_UES = 4096
 MAX_RECORDS = 16384
 MAX_MATCHED_VALUES = 65536
-MAX_POOL_BYTES = 1 << 17
-SPARE_SPANS = 64
+FIRST_ROW_ROOM = 32
+FIRST_VALUE_ROOM = 512
 FORMAT_3_START = b"\x40\x00"
+_SMALLEST_MESSAGE = bytes.fromhex("000000000140")  # one noValue
 _MESSAGE_EXTENDED, _FORMAT_EXTENDED, _FORMAT_2 = 0x80, 0x40, 0x20
 
 
@@ -42,13 +44,14 @@ class MessageDecoder:
     """Decodes the messages of one node. It remembers their repeated parts, which changes its speed and nothing else."""
 
     def __init__(self) -> None:
-        self._forget()
+        self._spans = Spans()
+        self._value_room, self._row_room = FIRST_VALUE_ROOM, FIRST_ROW_ROOM
 
     def decode(self, message: bytes) -> list[Block]:
         if not message:
             raise cut_off("the KPM message is empty")
-        if self._span_count > 2 * self._most_reports + SPARE_SPANS or self._pool_size > MAX_POOL_BYTES:
-            self._forget()
+        if self._spans.is_cluttered:
+            self._spans = Spans()
         if message[0] & _FORMAT_EXTENDED:
             return in_either_length_form(self._decode_format_3, message)
         reader = BitReader(message)
@@ -72,20 +75,19 @@ class MessageDecoder:
 
     def _read_reports(self, reader: BitReader, message_format: int, count: int) -> list[Block]:
         data = np.frombuffer(reader.data, np.uint8)
-        first_bit = reader.bit
+        first_bit, spans = reader.bit, self._spans
         status = records.NO_ROOM
         while status != records.DONE:
             if status == records.NO_ROOM:
                 cursor = np.array((first_bit, count, 0, 0, -1, 0, 0, 0), np.int64)
                 values, rows = np.empty(self._value_room), np.empty((self._row_room, records.ROW_SIZE), np.int64)
-            spans = self._spans[: self._span_count]
-            status = records.read_reports(data, -message_format, spans, self._pool, cursor, values, rows)
+            status = records.read_reports(data, -message_format, spans.table, spans.pool, cursor, values, rows)
             if status != records.DONE:
                 self._clear_the_way(status, reader, message_format, cursor)
         reader.bit, _, value_count, row_count, _, _, _, mixed = cursor.tolist()
-        self._most_reports = max(self._most_reports, count)
+        spans.most_reports = max(spans.most_reports, count)
         rows, values = rows[:row_count], values[:value_count]
-        layout = self._layouts[rows[0, records.ROW_LAYOUT]]
+        layout = spans.layouts[rows[0, records.ROW_LAYOUT]]
         if isinstance(layout, MatchedLayout):
             return _matched_blocks(layout, values, rows)
         return self._mixed_blocks(values, rows) if mixed else [self._block(layout, values, rows)]
@@ -94,15 +96,11 @@ class MessageDecoder:
         reader.bit = start = int(cursor[records.BIT])
         if status == records.UNKNOWN_HEAD:
             ue, follows = read_head(reader, message_format)
-            cursor[records.NEXT_SPAN] = self._span_count
-            self._remember(reader, start, -message_format, follows, ue)
+            cursor[records.NEXT_SPAN] = len(self._spans.table)
+            self._spans.add_head(reader, start, -message_format, follows, ue)
         elif status == records.UNKNOWN_TAIL:
-            follows = int(self._spans[cursor[records.HEAD], records.MEANING])
-            layout = read_tail(reader, follows)
-            number = self._layout_numbers.setdefault(layout, len(self._layouts))
-            if number == len(self._layouts):
-                self._layouts.append(layout)
-            self._remember(reader, start, follows, number)
+            follows = int(self._spans.table[cursor[records.HEAD], records.MEANING])
+            self._spans.add_tail(reader, start, follows, read_tail(reader, follows))
         elif status == records.NO_ROOM:
             self._make_room(len(reader.data))
         elif status == records.CUT_OFF:
@@ -118,42 +116,24 @@ class MessageDecoder:
         self._row_room = min(2 * self._row_room, MAX_RECORDS)
         self._value_room = max(self._value_room, min(2 * self._value_room, enough_values))
 
-    def _remember(self, reader: BitReader, start: int, context: int, meaning: int, ue: str | None = None) -> None:
-        octets = np.frombuffer(reader.data[start >> 3 : (reader.bit + 7) >> 3], np.uint8)
-        pool_end = self._pool_size + len(octets)
-        if pool_end > len(self._pool):
-            self._pool = np.resize(self._pool, 2 * pool_end)
-        if self._span_count == len(self._spans):
-            self._spans = np.resize(self._spans, (2 * self._span_count, records.SPAN_SIZE))
-            self._ues = np.resize(self._ues, 2 * self._span_count)
-        self._pool[self._pool_size : pool_end] = octets
-        self._spans[self._span_count] = context, start & 7, reader.bit - start, self._pool_size, meaning
-        self._ues[self._span_count] = ue
-        self._span_count += 1
-        self._pool_size = pool_end
-
-    def _forget(self) -> None:
-        self._spans = np.zeros((SPARE_SPANS, records.SPAN_SIZE), np.int64)
-        self._ues = np.empty(SPARE_SPANS, object)
-        self._pool = np.zeros(1024, np.uint8)
-        self._layouts: list[Layout | MatchedLayout] = []
-        self._layout_numbers: dict[Layout | MatchedLayout, int] = {}
-        self._span_count = self._pool_size = self._most_reports = 0
-        self._value_room, self._row_room = 512, 32
-
     def _block(self, layout: Layout, values: NDArray[np.float64], rows: records.Table) -> Block:
-        ues = self._ues[rows[:, records.ROW_HEAD]]
+        ues = self._spans.ues[rows[:, records.ROW_HEAD]]
         age, incomplete = rows[:, records.ROW_AGE], rows[:, records.ROW_INCOMPLETE]
         return Block(layout, ues, values.reshape(len(rows), -1), age, incomplete)
 
     def _mixed_blocks(self, values: NDArray[np.float64], rows: records.Table) -> list[Block]:
         blocks, row, value = [], 0, 0
         for (number, width), group in groupby(rows[:, [records.ROW_LAYOUT, records.ROW_WIDTH]].tolist()):
-            count, layout = len(list(group)), self._layouts[number]
+            count, layout = len(list(group)), self._spans.layouts[number]
             assert isinstance(layout, Layout)
             blocks.append(self._block(layout, values[value : value + count * width], rows[row : row + count]))
             row, value = row + count, value + count * width
         return blocks
+
+
+def warm_up() -> None:
+    """Compile or load the value loop now, so that the first indication does not wait for it."""
+    MessageDecoder().decode(_SMALLEST_MESSAGE)
 
 
 def _finish(reader: BitReader, extended: int) -> None:

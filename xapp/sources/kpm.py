@@ -40,18 +40,17 @@ _PRB_USE = slice(COLUMN["dl_prb_use"], COLUMN["ul_prb_use"] + 1)
 class KpmNode:
     """Give either the node's profile, or all profiles so that it is recognised by what it sends."""
 
-    def __init__(self, name: str, profile: Profile | Mapping[str, Profile], *, expects_ues: bool = False) -> None:
-        self.name = name
-        self.profile, self._choices = (
-            (profile, None) if isinstance(profile, Profile) else (profile[DEFAULT_PROFILE], profile)
-        )
+    def __init__(self, name: str, profile: Profile | Mapping[str, Profile], actions: tuple[Action, ...] = ()) -> None:
+        self.name, self.actions = name, actions
+        self.profile = profile if isinstance(profile, Profile) else profile[DEFAULT_PROFILE]
+        self._choices: Mapping[str, Profile] | None = None if isinstance(profile, Profile) else profile
         self.ues_subscribed = True  # while it is not, silent UEs prove nothing
         self.ues_unreported = False  # the cell carries traffic, yet no UE is reported
         self.kpis: frozenset[str] = frozenset()
         self.impossible_values = 0
         self._rat = Rat.NR if "gnb" in name else Rat.LTE if "enb" in name else Rat.UNKNOWN
         self._decoder = MessageDecoder()
-        self._expects_ues = expects_ues
+        self._expects_ues = any(action.per_ue for action in actions)
         self._ue_kpis: frozenset[str] = frozenset()
         self._ue_subscriptions: list[int] = []
         self._last_layout: Layout | None = None

@@ -24,10 +24,6 @@ class Plan:
     actions: tuple[Action, ...]  # each a subscription of its own: submgr cannot recognise a repeat of one with two
     kpis: frozenset[str]
 
-    @property
-    def per_ue(self) -> bool:
-        return any(action.per_ue for action in self.actions)
-
 
 def plan_for(function: KpmFunction, profile: Profile, period_ms: int, slices: Sequence[bytes]) -> Plan:
     period_ms = max(period_ms, profile.shortest_period_ms)
