@@ -4,6 +4,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from tests.service.xapp_process import scenario
+from xapp.detect.calibration import calibrate
+from xapp.detect.model import Model
+from xapp.sim.cell import simulate
+from xapp.store.model_dir import save_model
+
 
 class Receiver(ThreadingHTTPServer):
     """A webhook's other end. While `answering` is clear, it takes requests and leaves them hanging."""
@@ -38,10 +44,22 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-@pytest.fixture
-def receiver():
+def _receiver():
     with Receiver() as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server
         server.answering.set()
         server.shutdown()
+
+
+receiver = pytest.fixture(_receiver, name="receiver")
+module_receiver = pytest.fixture(_receiver, name="module_receiver", scope="module")
+
+
+@pytest.fixture(scope="session")
+def calibrated(tmp_path_factory):
+    """The setting for a model that knows the cells `gnb-0` to `gnb-5`, so that tests need not wait for learning."""
+    folder = tmp_path_factory.mktemp("model")
+    site = calibrate([simulate(scenario(f"gnb-{number}", duration_s=150)).reports] for number in range(6))
+    save_model(Model(site), folder)
+    return f"model={folder}"

@@ -39,7 +39,7 @@ def test_documents_lie_in_the_sdl_layout(server, new_store):
     store.save_incident(incident("a"))
     store.settle()
     assert msgpack.unpackb(server.client.get("{jamwatch},incidents/a"))["cell"] == "cell-1"
-    assert all(key.startswith(b"{jamwatch},") for key in server.client.keys())
+    assert all(key.startswith(b"{jamwatch},") for key in server.client.scan_iter())
 
 
 def test_ricxappframe_reads_what_we_write(server, new_store, monkeypatch):
@@ -117,7 +117,7 @@ def test_redis_stays_within_its_size_and_keeps_what_is_open(server, new_store):
             store.save_incident(incident(f"i{number}", number))
             store.put("evidence", f"i{number}", bytes(5000), number)
     store.settle()
-    assert sum(server.client.memory_usage(key) for key in server.client.keys()) < 0.2e6
+    assert sum(server.client.memory_usage(key) for key in server.client.scan_iter()) < 0.2e6
     reader = new_store()
     assert reader.incident("open") and reader.incident("i599") and reader.get("evidence", "i599")
     assert reader.incident("i0") is None and store.incident("i0")
