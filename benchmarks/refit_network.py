@@ -10,6 +10,7 @@ import numpy as np
 
 from xapp.detect.engine import Engine
 from xapp.explain.definition import HEALTHY
+from xapp.explain.network import Network
 from xapp.sim.cell import simulate
 from xapp.sim.draw import JAMMING_CAUSES, draw_scenario
 from xapp.store.model_dir import load_model
@@ -27,6 +28,6 @@ if __name__ == "__main__":
             labels = np.full(len(recording.cause), HEALTHY, object) if cause == "none" else recording.cause
             examples += labelled_symptoms(Engine(model), recording.reports, labels)
     out.mkdir(parents=True, exist_ok=True)
-    for name, content in refine(model.network, examples).to_files().items():
+    for name, content in refine(Network.default(), examples).to_files().items():
         (out / name).write_bytes(content)
     print(f"Refined on {len(examples):,} examples")

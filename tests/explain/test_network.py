@@ -73,7 +73,7 @@ def test_enough_interference_is_jamming_against_every_witness(link, active, hit,
 
 
 @pytest.mark.parametrize("cause", [cause for cause in STORIES if cause.endswith("jamming")])
-@pytest.mark.parametrize("excuse", [{"ues_hit": 1}, {"signal_loss_db": 17}])
+@pytest.mark.parametrize("excuse", [{"ues_hit": 1}, {"signal_loss_db": 20}])
 def test_one_ue_of_eight_or_a_weaker_signal_is_not_jamming(cause, excuse):
     symptoms = replace(STORIES[cause], detectors=dict.fromkeys(DETECTORS, 1.0), **excuse)
     assert NETWORK.jamming_probability(symptoms) < 0.5

@@ -13,7 +13,7 @@ from xapp.explain.document import MAX_BYTES
 from xapp.explain.explanation import Explanation, KpiEvidence
 from xapp.explain.graph import Graph
 from xapp.explain.posterior import UNOBSERVED, Posterior, Readings
-from xapp.explain.readings import LOST_WITHOUT_WARNING, MEASURES
+from xapp.explain.readings import MEASURES, Lost
 from xapp.explain.sentences import describe
 from xapp.explain.symptoms import Symptoms
 from xapp.explain.what_if import Variable, WhatIf, answer
@@ -75,7 +75,7 @@ class Network:
         elif kind == "outage" and not symptoms.ues_lost:  # so are these, and the silence is the evidence
             heard = self.readings(Symptoms(spectrum=symptoms.spectrum))
             lost = [node.reads == "ues_lost" for node in self.definition.observed]
-            return tuple(LOST_WITHOUT_WARNING if is_lost else state for is_lost, state in zip(lost, heard, strict=True))
+            return tuple(Lost.WITHOUT_WARNING if is_lost else state for is_lost, state in zip(lost, heard, strict=True))
         states = []
         for node, read in self._readers:
             value = read(symptoms, node)

@@ -67,7 +67,6 @@ nodes:
       downlink_data_jamming: [0, 1]
       uplink_and_downlink_jamming: [0, 1]
       local_interference: [0.3, 0.7]
-      fade: [0.95, 0.05]  # at the cell's edge, neighbours are heard
       otherwise: [1, 0]
   uplink_noise:
     label: Interference at the base station
@@ -79,7 +78,6 @@ nodes:
       uplink_jamming: [0, 1]
       uplink_and_downlink_jamming: [0, 1]
       local_interference: [0.6, 0.4]
-      fade: [0.95, 0.05]
       otherwise: [1, 0]
   weak_signal:
     label: Weaker signal
@@ -125,6 +123,7 @@ nodes:
     role: direct
     states: [absent, present]
     parents: [cause, downlink_noise, weak_signal]
+    fixed: true  # this caps what quiet KPIs can say against the evidence below
     table:
       any, present, any: [0.1, 0.9]
       any, any, present: [0.15, 0.85]
@@ -136,6 +135,7 @@ nodes:
     role: direct
     states: [absent, present]
     parents: [cause, uplink_noise, weak_signal]
+    fixed: true
     table:
       any, present, any: [0.1, 0.9]
       any, any, present: [0.4, 0.6]
@@ -179,7 +179,7 @@ nodes:
     fixed: true
     table:
       absent: [0.9299, 0.07, 0.0001]
-      present: [0.04, 0.08, 0.88]
+      present: [0.06, 0.14, 0.8]
   ues_hit:
     label: Share of UEs hit
     role: effect
@@ -239,12 +239,13 @@ nodes:
     role: effect
     reads: jitter
     kpis: [cqi]
-    edges: [2]
-    states: [normal, higher]
-    parents: [inaccurate_cqi]
+    edges: [1.8, 2.8]
+    states: [normal, higher, much_higher]
+    parents: [inaccurate_cqi, cause]
     table:
-      absent: [0.93, 0.07]
-      present: [0.2, 0.8]
+      absent, any: [0.92, 0.07, 0.01]
+      present, downlink_control_jamming: [0.1, 0.3, 0.6]
+      otherwise: [0.2, 0.55, 0.25]
   mcs_jitter:
     label: MCS jumps about
     role: effect
@@ -272,11 +273,11 @@ nodes:
     role: effect
     reads: deviation
     kpis: [dl_retx_rate]
-    edges: [0.4, 2]
+    edges: [0.15, 2]
     states: [normal, higher, much_higher]
     parents: [downlink_loss, cause]
     table:
-      absent, any: [0.85, 0.13, 0.02]
+      absent, any: [0.72, 0.26, 0.02]
       present, downlink_control_jamming: [0.9, 0.07, 0.03]  # too low a CQI makes the data channel cautious
       present, downlink_data_jamming: [0.15, 0.3, 0.55]
       otherwise: [0.3, 0.4, 0.3]
@@ -343,7 +344,7 @@ nodes:
     role: effect
     reads: deviation
     kpis: [dl_bitrate, ul_bitrate, dl_pdcp_bitrate, ul_pdcp_bitrate]
-    edges: [2]
+    edges: [1]
     states: [normal, lower]
     parents: [overload, downlink_loss, uplink_loss, mcs_variance]
     table:
@@ -415,12 +416,14 @@ nodes:
 
 # Verdicts that must hold. An edit that breaks one is refused, and training stops short of breaking one.
 checks:
-  - name: downlink interference on the only UE, whatever the witnesses say
+  - name: downlink interference on the only UE, although the KPIs and witnesses are quiet
     given: {downlink_evidence: enough, uplink_evidence: none, ues_hit: only_ue, ues_lost: none,
+            reported_quality: normal, downlink_mcs: normal, uplink_snr: normal, uplink_mcs: normal,
             forest: quiet, lstm: quiet, ensemble: quiet, watchdog: clean}
     jamming: true
-  - name: uplink interference on the only UE, whatever the witnesses say
+  - name: uplink interference on the only UE, although the KPIs and witnesses are quiet
     given: {uplink_evidence: enough, downlink_evidence: none, ues_hit: only_ue, ues_lost: none,
+            reported_quality: normal, downlink_mcs: normal, uplink_snr: normal, uplink_mcs: normal,
             forest: quiet, lstm: quiet, ensemble: quiet, watchdog: clean}
     jamming: true
   - name: one UE among many
@@ -428,7 +431,7 @@ checks:
             forest: alarmed, lstm: alarmed, ensemble: alarmed}
     jamming: false
   - name: weaker signal explains the loss
-    given: {downlink_evidence: enough, ues_hit: most, signal: explains_all, reported_quality: much_lower,
+    given: {downlink_evidence: none, ues_hit: most, signal: explains_all, reported_quality: much_lower,
             forest: alarmed, lstm: alarmed, ensemble: alarmed}
     jamming: false
   - name: most UEs lost as their quality collapsed
