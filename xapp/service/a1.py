@@ -1,8 +1,10 @@
 """Wires policies into the service: the mediator, the engine's tuning, and reports."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
+from xapp.detect.incident import Event
 from xapp.ric.a1.handler import COUNTERS, PolicyHandler
 from xapp.ric.a1.mediator import Mediator
 from xapp.ric.a1.period import DAY_S, check_period
@@ -20,6 +22,8 @@ from xapp.store.uptime import HEARTBEAT_S, uptime
 
 REFRESH_PERIOD_S = 0.5
 STOP_WAIT_S = 1.0
+REPORT_POLL_S = 2.0
+REPORT_REST = 100  # times as long as writing them took, so that reports never crowd out detection
 REPORTS = "policy_reports"
 SUPPRESSION_REASONS = "suppression_reasons"
 STORED_REPORT_SPAN_S = DAY_S
@@ -37,8 +41,13 @@ class A1Part:
         self.rules = enforcement.rules
         self._workers = [
             Worker("policy-tuning", enforcement.refresh, REFRESH_PERIOD_S),
-            Worker("policy-reports", self._store_reports, settings.report_period_s),
+            Worker("policy-reports", self._store_reports, min(settings.report_period_s, REPORT_POLL_S)),
         ]
+        self._report_period_s = settings.report_period_s
+        self._news = 0  # incidents opened, changed or closed
+        self._reported: object = None
+        self._report_due_at = self._report_rest_until = 0.0
+        hub.listen(self._hear)
         self._mediator: Mediator | None = None
         self._handler: PolicyHandler | None = None
         if transport:
@@ -108,13 +117,21 @@ class A1Part:
             spans[-1] = (spans[-1][0], now)
         return union(spans)
 
+    def _hear(self, event: Event) -> None:
+        self._news += event.type != "updated"
+
     def _store_reports(self) -> None:
+        began, state = time.monotonic(), (self.enforcement.book, self.enforcement.own_cells, self._news)
+        if began < self._report_due_at and (state == self._reported or began < self._report_rest_until):
+            return
         now = self._hub.now()
         start = now - STORED_REPORT_SPAN_S
         for policy in self.policies():
             if (policy["deleted_at"] or now) > start:
                 report = self.report(policy["id"], start, now, max_listed=STORED_REPORT_INCIDENTS)
                 self._hub.store.put(REPORTS, policy["id"], report.model_dump(mode="json"), now)
+        self._reported, self._report_due_at = state, began + self._report_period_s
+        self._report_rest_until = began + REPORT_REST * (time.monotonic() - began)
 
 
 def build(

@@ -10,14 +10,13 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, Protocol
 
-import httpx
-
 from xapp.errors import InputError
 from xapp.ric.a1 import messages
 from xapp.ric.a1.mediator import Listed, Mediator
 from xapp.ric.a1.messages import PolicyRequest, Status
 from xapp.ric.a1.policy import DEFAULT_POLICY_ID, POLICY_TYPE_ID, Policy
 from xapp.ric.a1.precedence import PolicyBook
+from xapp.ric.http import PeerError
 from xapp.ric.rmr.message import Message, MessageType
 from xapp.ric.rmr.transport import Transport
 
@@ -70,9 +69,8 @@ class PolicyHandler:
         handled = self._handled
         try:
             listed = self._mediator.policies()
-        except (httpx.HTTPError, ValueError) as error:
-            cause = str(error).partition("\n")[0] or repr(error)
-            self._mediator_problem = f"the A1 mediator cannot be read ({cause}); the policies we hold stay in force"
+        except PeerError as error:
+            self._mediator_problem = f"{error}. The policies we hold stay in force"
             return
         self._mediator_problem = None
         if self._mediator.type_differs:

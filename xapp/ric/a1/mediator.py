@@ -4,64 +4,63 @@ from http import HTTPStatus
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-import httpx
+from pydantic import TypeAdapter
 
 from xapp.ric.a1.policy import POLICY_TYPE_ID, policy_type
+from xapp.ric.http import Peer, PeerError
 
 PREFIXES = ("/A1-P/v2", "/a1-p")  # from the I release on, and before it
-TIMEOUT_S = 3.0
+_OBJECT = TypeAdapter(dict[str, Any])
+_IDS = TypeAdapter(list[str])
 
 
 class Listed(NamedTuple):
-    body: Any
+    body: dict[str, Any]
     enforced: bool | None  # None if the mediator does not say
 
 
 class Mediator:
-    """Its methods raise httpx.HTTPError or ValueError when the mediator is down or talks nonsense."""
-
     def __init__(self, url: str) -> None:
-        self._url = url.rstrip("/")
-        self._http = httpx.Client(timeout=TIMEOUT_S, trust_env=False)
+        self._peer = Peer("the A1 mediator", url)
+        self._type: dict[str, Any] = {}
         self.type_differs = False
 
     def policies(self) -> dict[str, Listed | None]:
-        """Every instance of our type, which is created first if it is absent. None for one that it cannot show."""
+        """Every instance of our type, which is created first if it is absent. None for one that it cannot show.
+
+        Raises PeerError.
+        """
         instances = f"{self._ensure_type()}/policies"
-        ids = self._http.get(instances).raise_for_status().json()
-        if not (isinstance(ids, list) and all(isinstance(policy_id, str) for policy_id in ids)):
-            raise ValueError("its list of policies is not a list of ids")
-        found: dict[str, Listed | None] = dict.fromkeys(ids)
-        for policy_id in ids:
-            url = f"{instances}/{quote(policy_id, safe='')}"
-            answer = self._http.get(url)
-            if answer.status_code != HTTPStatus.NOT_FOUND:  # also its answer when its own database fails
-                found[policy_id] = Listed(answer.raise_for_status().json(), self._enforced(url))
+        found: dict[str, Listed | None] = dict.fromkeys(self._peer.get(instances, _IDS))
+        for policy_id in found:
+            path = f"{instances}/{quote(policy_id, safe='')}"
+            answer = self._peer.call("GET", path)
+            if answer.is_success:  # a 404 proves nothing: it is also the answer when the mediator's database fails
+                found[policy_id] = Listed(self._peer.parse(answer, _OBJECT), self._enforced(path))
         return found
 
     def close(self) -> None:
-        self._http.close()
+        self._peer.close()
 
     def _ensure_type(self) -> str:
+        self._type = self._type or policy_type()
         for prefix in PREFIXES:
-            url = f"{self._url}{prefix}/policytypes/{POLICY_TYPE_ID}"
-            answer = self._http.get(url)
+            path = f"{prefix}/policytypes/{POLICY_TYPE_ID}"
+            answer = self._peer.call("GET", path)
             if answer.status_code != HTTPStatus.NOT_FOUND:
-                known = answer.raise_for_status().json()
-                schema = known.get("create_schema") if isinstance(known, dict) else None
-                self.type_differs = schema != policy_type()["create_schema"]
-                return url
-            answer = self._http.put(url, json=policy_type())
-            if answer.status_code != HTTPStatus.NOT_FOUND:
-                # A 400 means that it exists after all: the mediator is not well, so wait for the next round.
-                answer.raise_for_status()
+                self.type_differs = (
+                    self._peer.parse(answer, _OBJECT).get("create_schema") != self._type["create_schema"]
+                )
+                return path
+            answer = self._peer.call("PUT", path, self._type)
+            if answer.is_success:
                 self.type_differs = False
-                return url
-        raise ValueError(f"it serves neither {' nor '.join(PREFIXES)}")
+                return path
+            if answer.status_code != HTTPStatus.NOT_FOUND:
+                raise self._peer.refusal(answer)  # even if the type exists after all: then its list is in doubt too
+        raise PeerError(f"the A1 mediator serves neither {' nor '.join(PREFIXES)}")
 
-    def _enforced(self, url: str) -> bool | None:
-        answer = self._http.get(f"{url}/status")
-        match answer.json() if answer.is_success else None:
-            case {"enforceStatus": status}:
-                return status == "ENFORCED"
-        return None
+    def _enforced(self, path: str) -> bool | None:
+        answer = self._peer.call("GET", f"{path}/status")
+        status = self._peer.parse(answer, _OBJECT).get("enforceStatus") if answer.is_success else None
+        return None if status is None else status == "ENFORCED"

@@ -24,8 +24,8 @@ def parse_period(start: str | None, end: str | None, timezone: str, now: float) 
     A bare date takes in its whole day. The default is the week up to `end`, which defaults to `now`.
     """
     zone = zone_named(timezone)
-    until = _instant("end", end.strip(), zone) if end else now
-    since = _instant("start", start.strip(), zone) if start else max(until - WEEK_S, 0)
+    until = instant("end", end.strip(), zone) if end else now
+    since = instant("start", start.strip(), zone) if start else max(until - WEEK_S, 0)
     check_period(since, until)
     return since, until
 
@@ -41,7 +41,8 @@ def midnight(day: date, zone: ZoneInfo) -> float:
     return datetime.combine(day, time(), zone).timestamp()
 
 
-def _instant(bound: str, text: str, zone: ZoneInfo) -> float:
+def instant(bound: str, text: str, zone: ZoneInfo) -> float:
+    """`bound` names it in an error. A bare date is its first moment, or for the bound `end` its last."""
     try:
         if re.fullmatch(r"\d{4}-\d\d-\d\d|[12]\d{7}", text):
             return midnight(date.fromisoformat(text) + timedelta(days=bound == "end"), zone)

@@ -17,7 +17,9 @@ class A1Settings(BaseModel):
         gt=0,
         description="How often to compare our policies with the mediator's, which never resends one.",
     )
-    report_period_s: float = Field(default=300.0, gt=0, description="How often each policy's report is written to SDL.")
+    report_period_s: float = Field(
+        default=300.0, gt=0, description="How often reports are written to SDL while nothing happens."
+    )
     default_policy: Terms = Field(
         default=Terms(), description="What holds where no A1 policy says otherwise, or A1 is off."
     )

@@ -6,16 +6,36 @@ clears alike. So each delivery defines what is missing, sends only what differs,
 
 from typing import Any, NamedTuple
 
-import httpx
+from pydantic import TypeAdapter
+from typing_extensions import TypedDict
 
 from xapp.ric.alarms.notice import AlarmKind
 from xapp.ric.alarms.settings import AlarmSettings
+from xapp.ric.http import Peer, PeerError
 
 SYNC = "sync"  # not a notification: the list of every alarm that should be active
-TIMEOUT_S = 10.0  # a raise waits for the manager's own call to Prometheus Alertmanager
 MANAGED_OBJECT = "RIC"
 
 Notice = dict[str, Any]
+
+
+class _Alarm(TypedDict):
+    managedObjectId: str
+    applicationId: str
+    specificProblem: int
+    perceivedSeverity: str
+    identifyingInfo: str
+    additionalInfo: str
+
+
+class _Defined(TypedDict):
+    alarmId: int
+    alarmText: str
+
+
+# Go writes an empty list as null.
+_ALARMS: TypeAdapter[list[_Alarm] | None] = TypeAdapter(list[_Alarm] | None)
+_DEFINED = TypeAdapter(dict[str, list[_Defined] | None])
 
 
 class Definition(NamedTuple):
@@ -37,7 +57,7 @@ class AlarmManager:
     def __init__(self, settings: AlarmSettings, application: str) -> None:
         self._application = application
         self._ids = {kind: settings.first_id + offset for offset, kind in enumerate(DEFINITIONS)}
-        self._http = httpx.Client(base_url=f"{settings.url.rstrip('/')}/ric/v1", timeout=TIMEOUT_S, trust_env=False)
+        self._peer = Peer("the alarm manager", f"{settings.url.rstrip('/')}/ric/v1")
 
     def deliver(self, notice: Notice) -> None:
         """Raises unless the manager ends up as the notice says. Repeating a delivery changes nothing."""
@@ -51,17 +71,17 @@ class AlarmManager:
         if any(changed):
             active = self._active()
             if ignored := [alarm_id for alarm_id, each in wanted.items() if (alarm_id in active) != bool(each)]:
-                raise ValueError(f"the alarm manager ignored our change to {ignored[0]}")
+                raise PeerError(f"the alarm manager ignored our change to {ignored[0]}")
 
     def close(self) -> None:
-        self._http.close()
+        self._peer.close()
 
-    def _align(self, held: dict[str, Any] | None, notice: Notice | None, at: float) -> bool:
+    def _align(self, held: _Alarm | None, notice: Notice | None, at: float) -> bool:
         if notice is None:
             if held:
                 self._send("DELETE", "CLEAR", held, at)
             return bool(held)
-        alarm = {
+        alarm: _Alarm = {
             "managedObjectId": MANAGED_OBJECT,
             "applicationId": self._application,
             "specificProblem": self._ids[notice["kind"]],
@@ -76,17 +96,22 @@ class AlarmManager:
         self._send("POST", "RAISE", alarm, notice["at"])
         return True
 
-    def _send(self, method: str, action: str, alarm: dict[str, Any], at: float) -> None:
-        body = alarm | {"AlarmAction": action, "AlarmTime": round(at * 1e3) * 1_000_000}
-        self._http.request(method, "/alarms", json=body).raise_for_status()
+    def _send(self, method: str, action: str, alarm: _Alarm, at: float) -> None:
+        self._call(method, "/alarms", {**alarm, "AlarmAction": action, "AlarmTime": round(at * 1e3) * 1_000_000})
 
-    def _active(self) -> dict[str, dict[str, Any]]:
-        alarms = self._http.get("/alarms/active").raise_for_status().json() or []
-        ours = [it for it in alarms if it["applicationId"] == self._application]
+    def _call(self, method: str, path: str, body: dict[str, Any]) -> None:
+        answer = self._peer.call(method, path, body)
+        if not answer.is_success:
+            raise self._peer.refusal(answer)
+
+    def _active(self) -> dict[str, _Alarm]:
+        ours = [
+            it for it in self._peer.get("/alarms/active", _ALARMS) or [] if it["applicationId"] == self._application
+        ]
         return {it["identifyingInfo"]: it for it in ours if it["specificProblem"] in self._ids.values()}
 
     def _define(self) -> None:
-        known = self._http.get("/alarms/define").raise_for_status().json()["alarmdefinitions"] or []  # Go's null
+        known = self._peer.get("/alarms/define", _DEFINED).get("alarmdefinitions") or []
         texts = {definition["alarmId"]: definition["alarmText"] for definition in known}
         missing = []
         for kind, (text, instructions) in DEFINITIONS.items():
@@ -95,6 +120,6 @@ class AlarmManager:
                 fields = {"alarmText": text, "eventType": "communication", "operationInstructions": instructions}
                 missing.append({"alarmId": alarm_id, **fields, "raiseDelay": 0, "clearDelay": 0, "timeToLive": 0})
             elif texts[alarm_id] != text:
-                raise ValueError(f"alarm id {alarm_id} already means {texts[alarm_id]!r}: set ric.alarms.first_id")
+                raise PeerError(f"alarm id {alarm_id} already means {texts[alarm_id]!r}: set ric.alarms.first_id")
         if missing:
-            self._http.post("/alarms/define", json={"alarmdefinitions": missing}).raise_for_status()
+            self._call("POST", "/alarms/define", {"alarmdefinitions": missing})
