@@ -20,6 +20,7 @@ MOST_NAMED_CELLS = 100
 KINDS: tuple[str, ...] = get_args(Kind)
 TROUBLED_STATES = (*KINDS, "suspect")
 ANNOUNCEMENTS = ("opened", "reclassified", "worsened", "closed")
+LEVELS = ("waiting", "owed", "cells")  # a part's figures that also go down
 
 _PROCESS = ProcessCollector(registry=None)
 
@@ -90,7 +91,8 @@ def _health(backend: Backend) -> Iterator[Metric]:
 
 def _counters(part: str, counters: Mapping[str, int]) -> Iterator[Metric]:
     for name, count in counters.items():
-        yield CounterMetricFamily(f"jamwatch_{part}_{name}", f"{name.replace('_', ' ')} in {part}, since start.", count)
+        family, when = (GaugeMetricFamily, "now") if name.endswith(LEVELS) else (CounterMetricFamily, "since start")
+        yield family(f"jamwatch_{part}_{name}", f"{part}: {name.replace('_', ' ')}, {when}.", count)
 
 
 def _gauge(name: str, meaning: str, label: str, values: Iterable[tuple[str, float]]) -> Metric:

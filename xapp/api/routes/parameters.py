@@ -4,7 +4,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, WithJsonSchema
 
-from xapp.ric.a1.period import LATEST, parse_period, zone_named
+from xapp.errors import InputError
+from xapp.ric.a1.period import LATEST, instant, zone_named
 
 
 class Strict(BaseModel):
@@ -14,9 +15,10 @@ class Strict(BaseModel):
 
 
 def _unix_seconds(given: object, about: ValidationInfo) -> object:
-    if about.field_name == "until":
-        return parse_period(None, str(given), "UTC", LATEST)[1]
-    return parse_period(str(given), None, "UTC", LATEST)[0]
+    try:
+        return instant("end" if about.field_name == "until" else "start", str(given), zone_named("UTC"))
+    except InputError:
+        raise ValueError("give Unix seconds, a date, or ISO 8601 such as 2027-03-01T14:30Z") from None
 
 
 def _zone_name(name: str) -> str:

@@ -1,5 +1,6 @@
 // Keeps the page live: fetches it again, and changes only what differs, so that typing and selections survive.
 const PERIOD_MS = 1500;
+const REST_PER_WORK = 10; // a page that is slow to draw is fetched less often
 const PATIENCE_MS = 6000;
 const YEAR_S = 365 * 86400;
 
@@ -9,7 +10,9 @@ let newestRequest = 0;
 export async function refresh() {
   const request = ++newestRequest;
   clearTimeout(timer);
+  const began = performance.now();
   const outcome = await fetchPage();
+  const rest = Math.min(REST_PER_WORK * (performance.now() - began), PATIENCE_MS);
   if (request !== newestRequest) return;
   if (outcome.page) show(outcome.page);
   const banner = document.getElementById("lost");
@@ -19,7 +22,7 @@ export async function refresh() {
     banner.textContent = `${outcome.problem} This page shows ${shownAt}, not now. Trying again.`;
     document.title = "Not live · jamwatch";
   }
-  timer = setTimeout(refresh, PERIOD_MS);
+  timer = setTimeout(refresh, Math.max(PERIOD_MS, outcome.page ? rest : 0));
 }
 
 async function fetchPage() {
