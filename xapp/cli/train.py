@@ -14,6 +14,7 @@ from xapp.sources.options import ReadOptions
 if TYPE_CHECKING:
     from xapp.training.runs import LabelledRun
 
+DEFAULT_WINDOW = 6
 MAX_ROWS = 5_000_000  # they are held in memory, at about 250 bytes each
 
 Window = Annotated[int, typer.Option("--window", "-k", min=1, max=32, help="Reports that the LSTM reads at once.")]
@@ -21,6 +22,7 @@ PairRats = Annotated[
     bool, typer.Option("--pair-rats", help="In NSA, the LSTM reads a UE's LTE and NR reports in turn.")
 ]
 UseLstm = Annotated[bool, typer.Option(help="Fit the LSTM, which needs torch.")]
+Background = Annotated[bool, typer.Option(help="Add simulated jammers and benign trouble that your data may lack.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same data and seed give the same result.")]
 
 
@@ -32,9 +34,10 @@ def register(app: typer.Typer) -> None:
 def train(
     files: Files,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The model folder to write.")],
-    window: Window = 2,
+    window: Window = DEFAULT_WINDOW,
     pair_rats: PairRats = False,
     lstm: UseLstm = True,
+    background: Background = True,
     start: Annotated[Path | None, typer.Option("--from", metavar="DIR", help="Refine this model's network.")] = None,
     seed: Seed = 0,
     *,
@@ -45,7 +48,7 @@ def train(
     from xapp.training import train as training
 
     check_destination(out)
-    recipe = training.Recipe(window, pair_rats, lstm, seed)
+    recipe = training.Recipe(window, pair_rats, lstm, background, seed)
     network = load_model(start).network
     runs = read_labelled(files, reading)
     model, examples = training.train(runs, recipe, network, tell)

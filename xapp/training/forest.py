@@ -18,27 +18,20 @@ ROWS_PER_TREE = 20_000
 MAX_TYPES = 64  # rarer labels are left out: a column of free text must not become a class per row
 
 
-def fit_forest(examples: Examples, seed: int = 0) -> Forest:
-    manifest = ForestManifest(**examples.inputs())
-    fitting, held = examples.split(np.random.default_rng(seed))
-    slope, intercept = 1.0, 0.0
-    if len(held):
-        trial = fit_classifier(fitting.table(manifest.columns), fitting.jammed, PRESENCE, seed)
-        votes = trial.predict_proba(held.table(manifest.columns))[:, 1]
-        slope, intercept = platt_scaling(np.log((votes + VOTE_FLOOR) / (1 - votes + VOTE_FLOOR)), held.jammed)
-    presence = flatten(fit_classifier(examples.table(manifest.columns), examples.jammed, PRESENCE, seed), [1])
+def fit_forest(fitting: Examples, held: Examples, typed: Examples, seed: int = 0) -> Forest:
+    """`held` calibrates the probabilities, and `typed` teaches the jammer types."""
+    manifest = ForestManifest(**fitting.inputs())
+    presence = flatten(fit_classifier(fitting.table(manifest.columns), fitting.jammed, PRESENCE, seed), [1])
+    votes = presence.vote(held.features.rows, manifest.columns, manifest.needed_columns)[:, 0]
+    slope, intercept = platt_scaling(np.log((votes + VOTE_FLOOR) / (1 - votes + VOTE_FLOOR)), held.jammed)
 
-    counts = Counter(examples.jammer[examples.jammed & (examples.jammer != "")])
+    counts = Counter(typed.jammer[typed.jammed & (typed.jammer != "")])
     names = sorted(name for name, _ in counts.most_common(MAX_TYPES))
-    types = None
+    typed, types = typed[typed.jammed & np.isin(typed.jammer, names)], None
     if names:
-        typed = examples[examples.jammed & np.isin(examples.jammer, names)]
         types = flatten(fit_classifier(typed.table(manifest.columns), typed.jammer, TYPES, seed), range(len(names)))
-    return Forest(
-        ForestManifest(**examples.inputs(), slope=slope, intercept=intercept, jammer_types=tuple(names)),
-        presence,
-        types,
-    )
+    fitted = ForestManifest(**fitting.inputs(), slope=slope, intercept=intercept, jammer_types=tuple(names))
+    return Forest(fitted, presence, types)
 
 
 def fit_classifier(table: NDArray[np.float32], labels: NDArray, shape: dict, seed: int) -> RandomForestClassifier:

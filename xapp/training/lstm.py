@@ -3,7 +3,6 @@
 import io
 import warnings
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -13,7 +12,7 @@ from xapp.training.probability import platt_scaling
 
 UNITS = 100
 BATCH = 256
-EPOCHS, FEWEST_STEPS, MOST_STEPS = 6, 150, 2500
+EPOCHS, FEWEST_STEPS, MOST_STEPS = 4, 100, 3000
 PEAK_LEARNING_RATE = 5e-3
 WEIGHT_DECAY = 0.05
 
@@ -35,13 +34,13 @@ class LstmNetwork(nn.Module):
         return self.logits(windows).softmax(dim=1)
 
 
-def fit_lstm(examples: Examples, *, pairs_rats: bool = False, seed: int = 0) -> Lstm:
-    manifest = LstmManifest(**examples.inputs(), window=examples.windows.shape[1], pairs_rats=pairs_rats)
-    return export(fit_network(examples, manifest, seed), manifest)
+def fit_lstm(fitting: Examples, held: Examples, *, pairs_rats: bool = False, seed: int = 0) -> Lstm:
+    """`held` calibrates the probabilities."""
+    manifest = LstmManifest(**fitting.inputs(), window=fitting.windows.shape[1], pairs_rats=pairs_rats)
+    return export(fit_network(fitting, held, manifest, seed), manifest)
 
 
-def fit_network(examples: Examples, manifest: LstmManifest, seed: int) -> LstmNetwork:
-    fitting, held = examples.split(np.random.default_rng(seed))
+def fit_network(fitting: Examples, held: Examples, manifest: LstmManifest, seed: int) -> LstmNetwork:
     windows, labels = torch.from_numpy(manifest.encode(fitting.windows)), torch.from_numpy(fitting.jammed).long()
     torch.set_num_threads(1)  # at this size more threads only wait for each other, and change the result
     torch.manual_seed(seed)

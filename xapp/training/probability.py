@@ -10,6 +10,8 @@ LEAST_SLOPE = 0.1  # calibration may flatten the scores, but never reverse or er
 
 def platt_scaling(log_odds: NDArray[np.floating], jammed: NDArray[np.bool_]) -> tuple[float, float]:
     """Slope and intercept. Platt's softened targets keep them finite where the classes separate perfectly."""
+    known = ~np.isnan(log_odds)
+    log_odds, jammed = log_odds[known], jammed[known]
     positives, negatives = jammed.sum(), (~jammed).sum()
     if not positives or not negatives:
         return UNCHANGED

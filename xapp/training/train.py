@@ -10,12 +10,15 @@ from xapp.detect.detector import Detector
 from xapp.detect.model import Model
 from xapp.errors import InputError
 from xapp.explain.network import Network
+from xapp.training.augment import with_baselines_shifted, with_kpis_hidden
 from xapp.training.examples import Examples
 from xapp.training.forest import fit_forest
 from xapp.training.network import JAMMING, NOT_JAMMING, refine
 from xapp.training.runs import LabelledRun, learn_site, replay, thin, with_window
+from xapp.training.simulated import EXAMPLES_PER_RUN, PERIODS_S, corpus
 
-MOST_EXAMPLES_PER_CLASS = 40_000
+MOST_EXAMPLES_PER_CLASS = 25_000
+BACKGROUND_SHARE, FEWEST_BACKGROUND_RUNS = 0.5, 26
 MOST_SYMPTOMS = 3000
 SYMPTOMS_EVERY_S = 3.0
 FEWEST_RUNS = 4  # with fewer, long runs are cut into stretches, so that some can be held out for calibration
@@ -26,9 +29,10 @@ Tell = Callable[[str], None]
 
 @dataclass(frozen=True)
 class Recipe:
-    window: int = 2  # the LSTM's k
+    window: int  # the LSTM's k
     pairs_rats: bool = False
     lstm: bool = True
+    background: bool = True
     seed: int = 0
 
 
@@ -51,8 +55,10 @@ def train(
             )
     tell(f"Learning baselines from {counts['clean']:,} clean reports.")
     model = Model(learn_site(runs), network=network)
-    examples = collect(runs, with_window(model, recipe.window, recipe.pairs_rats), np.random.default_rng(recipe.seed))
-    model = replace(model, detectors=fit_detectors(examples, recipe, tell))
+    windows_only = with_window(model, recipe.window, recipe.pairs_rats)
+    examples = collect(runs, windows_only, np.random.default_rng(recipe.seed))
+    background = _background(runs, examples, windows_only) if recipe.background else None
+    model = replace(model, detectors=fit_detectors(examples, recipe, tell, background))
     tell("Refining the network.")
     training = {"runs": len(runs), "reports": counts, "examples": len(examples), **asdict(recipe)}
     return replace(model, network=_refined(runs, model), provenance={"training": training}), examples
@@ -65,14 +71,34 @@ def collect(runs: Sequence[LabelledRun], model: Model, rng: np.random.Generator)
         if len(runs) < FEWEST_RUNS:
             groups += len(runs) * ((run.reports.time - run.reports.time[0]) // STRETCH_S).astype(int)
         parts.append(replay(run, model, keep=keep).examples(groups))
-    return Examples.join(parts)
+    examples = Examples.join(parts)
+    if not examples.has_both_classes:
+        raise InputError(
+            f"training needs jammed and clean reports that have a baseline, and found {examples.jammed.sum()} jammed "
+            f"and {(~examples.jammed).sum()} clean: record each cell for longer, above all without the jammer"
+        )
+    return examples
 
 
-def fit_detectors(examples: Examples, recipe: Recipe, tell: Tell = silently) -> tuple[Detector, ...]:
-    examples.inputs()
-    augmented = Examples.join([examples, examples[::2].with_kpis_hidden(np.random.default_rng(recipe.seed))])
+def _background(runs: Sequence[LabelledRun], examples: Examples, model: Model) -> Examples:
+    """Simulated jammers and benign trouble that the campaign did not try, with its KPIs and its report period."""
+    gaps = np.concatenate([np.diff(run.reports.time[run.reports.ue == run.reports.ue[-1]]) for run in runs])
+    period_s = np.clip(np.median(gaps[gaps > 0]), min(PERIODS_S), max(PERIODS_S)) if gaps.any() else 1.0
+    count = max(round(BACKGROUND_SHARE * len(examples) / EXAMPLES_PER_RUN), FEWEST_BACKGROUND_RUNS)
+    return corpus(count, model, [examples.kpis], [float(period_s)])
+
+
+def fit_detectors(
+    examples: Examples, recipe: Recipe, tell: Tell = silently, background: Examples | None = None
+) -> tuple[Detector, ...]:
+    """`background` helps to tell jammed from clean, and has no say in the probabilities or the jammer types."""
+    rng = np.random.default_rng(recipe.seed)
+    fitting, held = examples.split(rng)
+    held = Examples.join([held, with_baselines_shifted(held, rng)])  # or they would be too sure on another day
+    fitting = Examples.join([with_baselines_shifted(fitting, rng), background or fitting[:0]])
+    fitting = Examples.join([fitting, with_kpis_hidden(fitting[::2], rng)])
     tell(f"Fitting the forest on {len(examples):,} reports.")
-    forest = fit_forest(augmented, recipe.seed)
+    forest = fit_forest(fitting, held, Examples.join([examples, with_kpis_hidden(examples[::4], rng)]), recipe.seed)
     if not recipe.lstm:
         return (forest,)
     if not (find_spec("torch") and find_spec("onnx")):
@@ -81,7 +107,7 @@ def fit_detectors(examples: Examples, recipe: Recipe, tell: Tell = silently) -> 
     from xapp.training.lstm import fit_lstm
 
     tell("Fitting the LSTM.")
-    return forest, fit_lstm(augmented, pairs_rats=recipe.pairs_rats, seed=recipe.seed)
+    return forest, fit_lstm(fitting, held, pairs_rats=recipe.pairs_rats, seed=recipe.seed)
 
 
 def _refined(runs: Sequence[LabelledRun], model: Model) -> Network:
