@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from xapp.detect.channels import CONTEXT, KPI_COUNT, ROLE
-from xapp.detect.compiled import kernel
+from xapp.detect.compiled import as_int, kernel
 from xapp.kpi import COLUMN
 
 _STRENGTH = [COLUMN[name] for name in ("power_headroom", "ul_path_loss", "epre", "pusch_rsrp", "dl_rsrp")]
@@ -96,11 +96,11 @@ def score(cell: np.record, deviations: np.ndarray, learn: bool, scratch: np.ndar
         return np.nan
     rate = LEARNING_RATE if learn else 0.0
     for cluster in range(cell.ae_clusters):
-        size = np.int64(cell.ae_sizes[cluster])
+        size = as_int(cell.ae_sizes[cluster])
         for i in range(size):
             scratch[_VISIBLE, i] = _input(deviations, cell.ae_members[cluster, i])
-        scratch[_ERRORS, cluster] = _reconstruct(cell, cluster, np.int64(_VISIBLE), size, rate, scratch)
-    error = _reconstruct(cell, np.int64(OUTPUT), np.int64(_ERRORS), np.int64(cell.ae_clusters), rate, scratch)
+        scratch[_ERRORS, cluster] = _reconstruct(cell, cluster, as_int(_VISIBLE), size, rate, scratch)
+    error = _reconstruct(cell, as_int(OUTPUT), as_int(_ERRORS), as_int(cell.ae_clusters), rate, scratch)
     if math.isnan(error):
         return np.nan
     ready, usual = cell.ae_reports >= READY_AFTER, max(cell.ae_usual_error, LEAST_USUAL_ERROR)

@@ -29,11 +29,11 @@ from xapp.detect.channels import (
     SIGNALS,
     UPLINK,
 )
-from xapp.detect.compiled import kernel
+from xapp.detect.compiled import as_int, kernel
 from xapp.detect.state import MEAN, UNEXPLAINED, VARIANCE, WEIGHT, WORSE
 
 FAST, SLOW, CELL = range(3)
-FAST_MEMORY_S = 45.0
+FAST_MEMORY_S = 40.0
 SLOW_MEMORY_S = 1800.0
 CELL_MEMORY_S = 4 * 3600.0
 SPREAD_MEMORY_S = 900.0
@@ -42,13 +42,26 @@ CELL_WORTH_S = 120.0  # of a UE's own data
 FIRST_JUDGEMENT_S = 4.0
 ACCEPTED_AFTER_S = 30.0
 UE_TO_UE_SPREAD = 6.0  # assumed between UEs until several have been seen
+DEGRADATION_LEARNED_AFTER_S = 180.0
 ATTACH_S = 3.0  # link adaptation starts low and takes this long to settle
 ATTACH_ALLOWANCE = 3.0
-MOST_PER_CHANNEL = 7.0  # so that no single KPI settles the matter at once
+MOST_PER_CHANNEL = 5.5  # so that no single KPI settles the matter at once
 MOST_LEARNED = 3.5  # standard deviations; an outlier teaches no more than this
 RECENT_S = 3.0
 JITTER_S = 6.0
 NOTABLE = 2.0
+UNSUPPORTED_CQI = 2.2
+HEAVY_TAILS_DB = 4.5
+MOST_FOR_TAILS = 0.12
+YOUNG_S = 1800.0
+LEAST_OF_CELL = 0.7
+SIGNAL_NOISE_DB = 2.5
+FADE_MARGIN = 1.2
+BOTH_LINKS = 0.7
+GOOD_SPELL = 1.0
+RISING = 0.25
+UPSIDE = 0.6
+REPEAT_WORTH = 0.15
 
 # Rows of the scratch array, for each baseline.
 EXPECTED, SPREAD, TYPICAL, REMAINDER = range(4)
@@ -61,37 +74,50 @@ def _blend(prior: float, prior_worth: float, measured: float, worth: float) -> f
 
 
 @kernel
+def _with_tails(variance: float, worth_s: float) -> float:
+    """A small spread is measurement noise. A large one comes from movement, whose extremes are rare and far out."""
+    youth = 1 + YOUNG_S / (worth_s + PRIOR_WORTH_S)
+    return variance * (1 + min(variance * youth / HEAVY_TAILS_DB**2, MOST_FOR_TAILS * youth))
+
+
+@kernel
 def _expect(cell: np.record, ue: np.record, scratch: np.ndarray) -> None:
     """What each baseline expects of each channel, and the variances around that. NaN where it has no say."""
-    unknown_ues = 0.0 if cell.jammed else (UE_TO_UE_SPREAD / max(cell.ues_learned, 1.0)) ** 2
+    returning = cell.jammed or cell.lost > 0.5 or max(cell.evidence[DOWNLINK], cell.evidence[UPLINK]) > RISING
+    unknown_ues = 0.0 if returning else (UE_TO_UE_SPREAD / max(cell.ues_learned, 1.0)) ** 2
     for channel in range(COUNT):
         for kind in range(3):
             scratch[kind, EXPECTED, channel] = np.nan
         if math.isnan(ue.level[channel]):
             continue
         prior, least = PRIOR[channel] ** 2, FLOOR[channel] ** 2
-        noise, worth = ue.noise[channel] ** 2, ue.slow[WEIGHT, channel]
+        noise, worth, cell_worth = ue.noise[channel] ** 2, ue.slow[WEIGHT, channel], cell.usual[WEIGHT, channel]
         for row, statistic in ((SPREAD, VARIANCE), (TYPICAL, UNEXPLAINED)):
-            overall = _blend(prior, PRIOR_WORTH_S, cell.usual[statistic, channel], cell.usual[WEIGHT, channel])
-            scratch[CELL, row, channel] = max(overall, least) + noise + unknown_ues
+            overall = _blend(prior, PRIOR_WORTH_S, cell.usual[statistic, channel], cell_worth)
+            scratch[CELL, row, channel] = max(_with_tails(overall + unknown_ues, cell_worth), least) + noise
             for kind, own, usual in ((FAST, ue.fast, cell.usual_fast), (SLOW, ue.slow, cell.usual_slow)):
                 pooled = _blend(overall, PRIOR_WORTH_S, usual[statistic, channel], usual[WEIGHT, channel])
                 variance = _blend(pooled, CELL_WORTH_S, own[statistic, channel], min(worth, SPREAD_MEMORY_S))
-                scratch[kind, row, channel] = max(variance * (1 + FIRST_JUDGEMENT_S / max(worth, 1.0)), least) + noise
-        if cell.usual[WEIGHT, channel] >= FIRST_JUDGEMENT_S:
+                variance = max(variance, LEAST_OF_CELL * pooled) * (1 + FIRST_JUDGEMENT_S / max(worth, 1.0))
+                scratch[kind, row, channel] = max(_with_tails(variance, cell_worth), least) + noise
+        if cell_worth >= FIRST_JUDGEMENT_S:
             scratch[CELL, EXPECTED, channel] = cell.usual[MEAN, channel]
         if worth >= FIRST_JUDGEMENT_S:
             scratch[SLOW, EXPECTED, channel] = ue.slow[MEAN, channel]
             scratch[FAST, EXPECTED, channel] = ue.fast[MEAN, channel]
             if ROLE[channel] != CONTEXT:  # the end of a good spell is no attack
-                ceiling = ue.slow[MEAN, channel] + math.sqrt(scratch[SLOW, SPREAD, channel])
+                ceiling = ue.slow[MEAN, channel] + GOOD_SPELL * math.sqrt(scratch[SLOW, SPREAD, channel])
                 scratch[FAST, EXPECTED, channel] = min(ue.fast[MEAN, channel], ceiling)
 
 
 @kernel
 def _signal_loss(ue: np.record, expected: np.ndarray) -> float:
     for channel in SIGNALS:
-        loss = expected[channel] - ue.level[channel]
+        loss = (
+            expected[channel] - max(ue.level[channel], ue.last_level[channel])
+            if channel != SIGNALS[0] and not math.isnan(ue.last_level[channel])
+            else expected[channel] - ue.level[channel]
+        )
         if not math.isnan(loss):
             return loss
     # Headroom alone also shrinks under an uplink jammer, but then the CQI holds.
@@ -103,8 +129,9 @@ def _signal_loss(ue: np.record, expected: np.ndarray) -> float:
 def _compare(ue: np.record, view: np.ndarray, attaching: bool) -> tuple[float, float, float, float, float]:
     """Against one baseline: surprise of each link, the largest unexplained loss, the improvement, the signal loss."""
     signal_loss = _signal_loss(ue, view[EXPECTED])
-    fade = 0.0 if math.isnan(signal_loss) else signal_loss
-    downlink = uplink = largest = gain = 0.0
+    fade = 0.0 if math.isnan(signal_loss) else FADE_MARGIN * signal_loss**3 / (signal_loss**2 + SIGNAL_NOISE_DB**2)
+    downlink = uplink = largest = gain = cqi = 0.0
+    cqi_is_alone = True
     for channel in range(COUNT):
         loss = view[EXPECTED, channel] - ue.level[channel]
         if math.isnan(loss):
@@ -113,6 +140,7 @@ def _compare(ue: np.record, view: np.ndarray, attaching: bool) -> tuple[float, f
         view[REMAINDER, channel] = remainder
         if ROLE[channel] > UPLINK:
             continue
+        cqi_is_alone &= channel == CQI or ROLE[channel] == UPLINK
         if remainder < 0:
             gain += remainder**2 / view[TYPICAL, channel]
             continue
@@ -120,11 +148,16 @@ def _compare(ue: np.record, view: np.ndarray, attaching: bool) -> tuple[float, f
         square = min(remainder**2 / view[TYPICAL, channel], MOST_PER_CHANNEL**2)
         if square > NOTABLE**2:
             largest = max(largest, remainder)
-        if ROLE[channel] == DOWNLINK:
+        if channel == CQI:
+            cqi = square
+        elif ROLE[channel] == DOWNLINK:
             downlink += square
         else:
             uplink += square
-    return math.sqrt(downlink), math.sqrt(uplink), largest, math.sqrt(gain), signal_loss
+    # A phone's CQI can be stale or wild, so it needs a second witness wherever there could be one.
+    downlink += cqi if cqi_is_alone else min(cqi, UNSUPPORTED_CQI**2 + 2 * downlink)
+    both = BOTH_LINKS * min(downlink, uplink)  # each link is a witness for the other
+    return math.sqrt(downlink + both), math.sqrt(uplink + both), largest, math.sqrt(gain), signal_loss
 
 
 @kernel
@@ -137,7 +170,7 @@ def judge(
         for link in LINKS:
             ue.level[MCS[link]] = np.nan
     _expect(cell, ue, scratch)
-    shown, strongest, downlink, uplink = np.int64(FAST), NOTABLE, 0.0, 0.0
+    shown, strongest, downlink, uplink = as_int(FAST), NOTABLE, 0.0, 0.0
     ue.loss_db = ue.gain = 0.0
     for kind in range(3):
         down, up, loss_db, gain, signal_loss = _compare(ue, scratch[kind], attaching)
@@ -150,7 +183,7 @@ def judge(
             if not math.isnan(signal_loss):
                 ue.signal_loss_db = signal_loss
     ue.surprise[DOWNLINK], ue.surprise[UPLINK] = downlink, uplink
-    ue.surprise[WORSE] = _plain_surprise(ue, scratch[FAST])
+    ue.surprise[WORSE] = _plain_surprise(ue, scratch)
     for channel in range(COUNT):
         if ROLE[channel] != CONTEXT and not math.isnan(ue.level[channel]):
             ue.judged_at[WORSE] = now
@@ -160,13 +193,14 @@ def judge(
 
 
 @kernel
-def _plain_surprise(ue: np.record, view: np.ndarray) -> float:
+def _plain_surprise(ue: np.record, scratch: np.ndarray) -> float:
     """How much worse the link or the queues are, whether or not the signal accounts for it."""
     total = 0.0
     for channel in range(COUNT):
-        loss = view[EXPECTED, channel] - ue.level[channel]
+        kind = CELL if ROLE[channel] == LOAD and not ue.accepted else FAST
+        loss = scratch[kind, EXPECTED, channel] - ue.level[channel]
         if ROLE[channel] != CONTEXT and FADE[channel] >= 0 and loss > 0:
-            total += min(loss**2 / view[SPREAD, channel], MOST_PER_CHANNEL**2)
+            total += min(loss**2 / scratch[kind, SPREAD, channel], MOST_PER_CHANNEL**2)
     return math.sqrt(total)
 
 
@@ -185,7 +219,7 @@ def _describe(
         if gap_s < JITTER_S:
             ue.jitter[channel] += (abs(level - ue.previous[channel]) - ue.jitter[channel]) * gap_s / JITTER_S
         ue.previous[channel], ue.measured_at[channel] = level, now
-        kind = np.int64(CELL) if math.isnan(scratch[shown, EXPECTED, channel]) else shown
+        kind = as_int(CELL) if math.isnan(scratch[shown, EXPECTED, channel]) else shown
         expected, spread = scratch[kind, EXPECTED, channel], math.sqrt(scratch[kind, SPREAD, channel])
         ue.expected[channel], ue.spread[channel] = expected, spread
         deviations[channel] = (expected - level) / spread
@@ -193,34 +227,50 @@ def _describe(
 
 
 @kernel
-def _learn_spread(baseline: np.ndarray, channel: int, view: np.ndarray, ue: np.record, share: float) -> None:
+def _learn_spread(
+    baseline: np.ndarray, channel: int, view: np.ndarray, ue: np.record, share: float, degraded: bool
+) -> None:
     loss, noise = view[EXPECTED, channel] - ue.level[channel], ue.noise[channel] ** 2
     if math.isnan(loss):
         return
     # Only losses count, doubled, so that an improvement cannot widen what passes for normal.
     for statistic, row, amount in ((VARIANCE, SPREAD, loss), (UNEXPLAINED, TYPICAL, view[REMAINDER, channel])):
-        square = 2 * min(max(amount, 0.0) ** 2, MOST_LEARNED**2 * view[row, channel])
-        baseline[statistic, channel] += (max(square - noise, 0.0) - baseline[statistic, channel]) * share
+        square = (2 - UPSIDE if amount > 0 else UPSIDE) * min(amount**2, MOST_LEARNED**2 * view[row, channel])
+        if statistic == UNEXPLAINED or not degraded:
+            baseline[statistic, channel] += (max(square - noise, 0.0) - baseline[statistic, channel]) * share
+
+
+@kernel
+def _is_repeat(ue: np.record) -> bool:
+    """Some stacks repeat an idle UE's last measurements, which would pass for a perfectly steady channel."""
+    for channel in range(COUNT):
+        if ROLE[channel] != CONTEXT and abs(ue.level[channel] - ue.last_level[channel]) > 0:
+            return False
+    return True
 
 
 @kernel
 def learn(cell: np.record, ue: np.record, worth_s: float, scratch: np.ndarray) -> None:
     """Teach the report that was just judged, as `worth_s` seconds of ordinary life."""
+    if _is_repeat(ue):
+        worth_s *= REPEAT_WORTH
+    # A fade or a surge must not pass for the usual spread before it has been recorded.
+    degraded = cell.evidence[WORSE] > 0 and ue.seen_at - cell.onset_at[WORSE] < DEGRADATION_LEARNED_AFTER_S
     cell_memory_s = CELL_MEMORY_S * max(cell.ues, 1)
     for channel in range(COUNT):
         level = ue.level[channel]
-        if math.isnan(level):
+        if math.isnan(level) or (degraded and ROLE[channel] == LOAD):
             continue
         worth = worth_s / (1 + (ue.noise[channel] / PRIOR[channel]) ** 2)
         own_worth = ue.slow[WEIGHT, channel] = min(ue.slow[WEIGHT, channel] + worth, SLOW_MEMORY_S)
         cell.usual[WEIGHT, channel] = min(cell.usual[WEIGHT, channel] + worth, cell_memory_s)
         cell_share = worth / cell.usual[WEIGHT, channel]
-        _learn_spread(cell.usual, channel, scratch[CELL], ue, cell_share)
+        _learn_spread(cell.usual, channel, scratch[CELL], ue, cell_share, degraded)
         for kind, own, usual in ((FAST, ue.fast, cell.usual_fast), (SLOW, ue.slow, cell.usual_slow)):
             if not math.isnan(scratch[kind, EXPECTED, channel]):
                 usual[WEIGHT, channel] = min(usual[WEIGHT, channel] + worth, cell_memory_s)
-                _learn_spread(usual, channel, scratch[kind], ue, worth / usual[WEIGHT, channel])
-                _learn_spread(own, channel, scratch[kind], ue, worth / min(own_worth, SPREAD_MEMORY_S))
+                _learn_spread(usual, channel, scratch[kind], ue, worth / usual[WEIGHT, channel], degraded)
+                _learn_spread(own, channel, scratch[kind], ue, worth / min(own_worth, SPREAD_MEMORY_S), degraded)
         cell.usual[MEAN, channel] += (level - cell.usual[MEAN, channel]) * cell_share
         ue.slow[MEAN, channel] += (level - ue.slow[MEAN, channel]) * worth / own_worth
         ue.fast[MEAN, channel] += (level - ue.fast[MEAN, channel]) * worth / min(own_worth, FAST_MEMORY_S)

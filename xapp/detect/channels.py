@@ -33,8 +33,8 @@ class Channel:
 
 
 _TRAFFIC = Channel(DECIBEL, 10, CONTEXT, 1.0, 10)
-_ERRORS = {link: Channel(ROOT, -10, link, 0.5, 1.0, 1) for link in LINKS}
-_MCS = {link: Channel(LINEAR, 1, link, 0.7, 2.0, 1.2) for link in LINKS}
+_ERRORS = {link: Channel(ROOT, -10, link, 0.4, 0.6, 0.6) for link in LINKS}
+_MCS = {link: Channel(LINEAR, 1, link, 0.5, 1.3, 1.2) for link in LINKS}
 _SIGNAL = Channel(LINEAR, 1, CONTEXT, 1.0, 4)
 _PRB_USE = Channel(LINEAR, -10, CONTEXT, 0.5, 3)
 _DELAY = Channel(DECIBEL, -10, LOAD, 1.5, 4)
@@ -45,7 +45,7 @@ CHANNELS = {
     "ul_packet_rate": _TRAFFIC,
     "dl_retx_rate": _ERRORS[DOWNLINK],
     "ul_retx_rate": _ERRORS[UPLINK],
-    "cqi": Channel(LINEAR, 2, DOWNLINK, 1.0, 5, 1),
+    "cqi": Channel(LINEAR, 2, DOWNLINK, 1.0, 6, 1),
     "dl_mcs": _MCS[DOWNLINK],
     "ul_mcs": _MCS[UPLINK],
     "pusch_snr": Channel(LINEAR, 1, UPLINK, 1.2, 3, 1),
@@ -55,7 +55,7 @@ CHANNELS = {
     "decoder_iterations": Channel(DECIBEL, -10, UPLINK, 0.8, 1.5, 1),
     "pusch_rsrp": _SIGNAL,
     "dl_rsrp": _SIGNAL,
-    "dl_sinr": Channel(LINEAR, 1, DOWNLINK, 1.5, 7, 1),
+    "dl_sinr": Channel(LINEAR, 1, DOWNLINK, 3.5, 9, 1),
     "dl_prb_use": _PRB_USE,
     "ul_prb_use": _PRB_USE,
     "dl_rlc_delay": _DELAY,
@@ -130,6 +130,8 @@ def _blocks(report: np.ndarray, link: int, period_s: float) -> float:
 def measure(ue: np.record, report: np.ndarray, elapsed_s: float) -> None:
     """Set `ue.level` and `ue.noise` (its sampling error) from a report. A channel that says nothing now is NaN."""
     keep = max(0.0, 1 - elapsed_s / POOL_S)
+    for channel in range(COUNT):
+        ue.last_level[channel] = ue.level[channel]
     for channel in range(KPI_COUNT):
         weight = 1.0
         for link in LINKS:

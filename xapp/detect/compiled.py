@@ -7,18 +7,23 @@ from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 F = TypeVar("F", bound=Callable[..., Any])
+_njit: Any = numba.njit  # its stub lacks the options used here
+
+as_int = cast(Callable[[Any], int], np.int64)
+"""numba compiles a callee again for each literal or narrower integer that it is given, unless told this way."""
 
 
 def kernel(function: F) -> F:
     """A function that is only called from compiled code, which saves building its Python wrapper."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")(function))
+    return cast(F, _njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")(function))
 
 
 def entry(function: F) -> F:
     """A compiled function that Python calls, cached on disk."""
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(F, _njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
 def fingerprint(*modules: ModuleType) -> int:

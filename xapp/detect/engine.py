@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,9 @@ from xapp.detect.opinions import FEATURE_COUNT, ROWS_AT_ONCE, Opinions
 from xapp.detect.presence import NEVER, RETURN_S
 from xapp.detect.roster import Roster
 from xapp.detect.settings import DetectSettings
-from xapp.detect.state import CELL, MOMENTS, PRESENT, UE, WEIGHT, WORSE
+from xapp.detect.state import CELL, MOMENTS, UE, WEIGHT, WORSE
 from xapp.detect.status import CellState, CellStatus
+from xapp.detect.view import View
 from xapp.explain.explanation import Explanation
 from xapp.explain.symptoms import Symptoms
 from xapp.kpi import Reports, SpectrumVerdict
@@ -34,6 +35,7 @@ HALF_SCORE_SURPRISE = 3.0
 class Outcome:
     events: list[Event]
     surprise: NDArray[np.float32]  # per row: the physical evidence, in standard deviations
+    evidence: NDArray[np.float32]  # per row: the cell's, complete at the last of the rows that share a time
     detectors: dict[str, NDArray[np.float32]]
     features: Features | None
 
@@ -43,32 +45,6 @@ class Outcome:
         physical = self.surprise / (self.surprise + np.float32(HALF_SCORE_SURPRISE))
         votes = [physical, *(scores for name, scores in self.detectors.items() if name != ensemble.Ensemble.name)]
         return np.asarray(np.nanmean(votes, axis=0))
-
-
-class _CellView:
-    def __init__(self, engine: "Engine", name: str, now: float) -> None:
-        self._engine = engine
-        self.run, self.name, self.now = engine.run, name, now
-        self.record = engine._roster.cell(name)
-        self.model = engine.model
-
-    @cached_property
-    def members(self) -> NDArray[np.intp]:
-        return self._engine._roster.members(self.name)
-
-    @cached_property
-    def ues(self) -> NDArray[np.void]:
-        return self._engine._roster.ues.take(self.members)
-
-    @cached_property
-    def symptoms(self) -> Symptoms:
-        opinions = self._engine._opinions
-        spectrum = self._engine._cases[self.name].spectrum(self.now)
-        return summary.symptoms(self.record, self.ues, opinions.names, opinions.latest(self.members), spectrum)
-
-    @cached_property
-    def loss_db(self) -> float:
-        return summary.loss_db(self.ues)
 
 
 @cache
@@ -92,7 +68,10 @@ class Engine:
     def observe(self, reports: Reports, *, keep_features: bool = False) -> Outcome:
         count, roster, opinions = len(reports), self._roster, self._opinions
         slots = roster.slots(reports)
-        times, values = np.require(reports.time, np.float64, "CW"), np.require(reports.values, np.float64, "CW")
+        times, values = (
+            np.require(reports.time, np.float64, ("C", "W")),
+            np.require(reports.values, np.float64, ("C", "W")),
+        )
         rows = np.empty((count, FEATURE_COUNT), np.float32)
         notes = np.empty((count, scan.NOTE_COUNT), np.float32)
         scores = np.empty((count, len(opinions.detectors)), np.float32)
@@ -112,7 +91,7 @@ class Engine:
             self._now = max(self._now, times[-1])
         detectors = {ensemble.Ensemble.name: notes[:, scan.ANOMALY], **dict(zip(opinions.names, scores.T, strict=True))}
         kept = Features(rows, np.concatenate(windows), roster.ues["cell"][slots]) if windows else None
-        return Outcome(events, notes[:, scan.SURPRISE], detectors, kept)
+        return Outcome(events, notes[:, scan.SURPRISE], notes[:, scan.CELL_EVIDENCE], detectors, kept)
 
     def tick(self, now: float) -> list[Event]:
         """Notice the cells that have fallen silent by `now`."""
@@ -122,8 +101,9 @@ class Engine:
 
     def observe_spectrum(self, cell: str, verdict: SpectrumVerdict) -> list[Event]:
         self._now = max(self._now, verdict.time)
-        view, case = _CellView(self, cell, verdict.time), self._cases[cell]
+        case = self._cases[cell]
         case.verdicts[verdict.watchdog] = verdict
+        view = self._view_at(cell, verdict.time)
         view.record["watchdog_alarm_until"] = case.alarm_until()
         return case.decide(view) if verdict.jammed or case.incident else []
 
@@ -147,7 +127,7 @@ class Engine:
 
     def close_incident(self, cell: str, now: float, note: str) -> list[Event]:
         """The operator's word. If the cause is still there, fresh evidence opens a new incident."""
-        view = _CellView(self, cell, now)
+        view = self._view_at(cell, now)
         events = self._cases[cell].close(view, note)
         view.record["evidence"] = view.record["peak"] = view.record["recent_surprise"] = 0
         view.record["outage"] = False
@@ -188,11 +168,11 @@ class Engine:
         return "healthy" if record["learned_s"] >= LEARNED_AFTER_S else "learning"
 
     def status(self, cell: str) -> CellStatus:
-        record, view, opinions = self._known(cell), self._view(cell), self._opinions
+        record, view = self._known(cell), self._view(cell)
         kpis, incident = summary.arriving_kpis(record), self._cases[cell].incident
-        present = view.ues["presence"] == PRESENT
-        scores = summary.detector_scores(view.ues[present], opinions.names, opinions.latest(view.members)[present])
-        reasons = {d.name: d.abstains(kpis) for d in (ensemble.Ensemble, *opinions.detectors)}
+        scores = view.detector_scores()
+        reasons = {detector.name: detector.abstains(kpis) for detector in self.model.detectors}
+        reasons[ensemble.Ensemble.name] = ensemble.Ensemble.abstains(kpis)
         return CellStatus(
             cell=cell,
             state=self.state(cell),
@@ -216,10 +196,8 @@ class Engine:
         return self._view(cell).symptoms
 
     def explain(self, cell: str) -> Explanation:
-        symptoms, incident = self.symptoms(cell), self._cases[cell].incident
-        if incident:
-            return self.model.network.explain(symptoms, kind=incident.kind)
-        return self.model.network.explain(symptoms)
+        view, incident = self._view(cell), self._cases[cell].incident
+        return view.explain(view.symptoms, incident.kind if incident else None)
 
     def site(self) -> Site:
         """What has been learned, for a model."""
@@ -235,12 +213,18 @@ class Engine:
         }
         return snapshot.pack(header, cell=self._roster.cells[slot : slot + 1], ues=view.ues)
 
-    def import_cell(self, blob: bytes) -> str:
+    def import_cell(self, blob: bytes, reporting_until: float | None = None) -> str:
+        """`reporting_until` says that the cell went on reporting after the snapshot, so that time was no silence."""
         header, records = snapshot.unpack(blob, "a cell's saved state", cell=CELL, ues=UE)
         name: str = header["cell"]
         self._cases[name] = _case_json().validate_python(header["case"])
         self._roster.restore(name, records["cell"][0], header["ues"], records["ues"])
-        self._apply_tuning(name, self._roster.cell(name))
+        record = self._roster.cell(name)
+        self._apply_tuning(name, record)
+        if reporting_until is not None and reporting_until > record["seen_at"] and not record["flags"] & scan.SILENT:
+            record["silent_at"] += reporting_until - record["seen_at"]
+            record["seen_at"] = record["stepped_at"] = reporting_until
+            self.excuse(name, reporting_until)
         return name
 
     def forget_cell(self, cell: str) -> None:
@@ -251,8 +235,12 @@ class Engine:
     def _known(self, cell: str) -> np.void:
         return self._roster.cells[self._roster.cell_slots[cell]]
 
-    def _view(self, cell: str) -> _CellView:
-        return _CellView(self, cell, max(self._now, float(self._known(cell)["seen_at"])))
+    def _view_at(self, cell: str, now: float) -> View:
+        record, spectrum = self._roster.cell(cell), self._cases[cell].spectrum(now)
+        return View(self.run, cell, now, record, spectrum, self.model, self._roster, self._opinions)
+
+    def _view(self, cell: str) -> View:
+        return self._view_at(cell, max(self._now, float(self._known(cell)["seen_at"])))
 
     def _wake(self, slot: int, flags: int) -> list[Event]:
         record, name = self._roster.cells[slot], self._roster.cell_names[slot]
@@ -260,7 +248,7 @@ class Engine:
             ensemble.arrange(record)
         silent = flags == scan.SILENT
         record["flags"] = record["flags"] | flags if silent else flags & ~scan.UNCLUSTERED
-        return self._cases[name].decide(_CellView(self, name, float(record["silent_at" if silent else "seen_at"])))
+        return self._cases[name].decide(self._view_at(name, float(record["silent_at" if silent else "seen_at"])))
 
     def _set_up_cell(self, name: str, record: np.void) -> None:
         if (index := self.model.site.index.get(name)) is not None:

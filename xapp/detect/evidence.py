@@ -11,20 +11,27 @@ import math
 import numpy as np
 
 from xapp.detect import baseline
-from xapp.detect.channels import COUNT, DOWNLINK, LINKS, UPLINK
-from xapp.detect.compiled import kernel
-from xapp.detect.state import NOBODY, PRESENT, WEIGHT, WORSE
+from xapp.detect.channels import COUNT, DOWNLINK, LINKS, ROLE, UPLINK
+from xapp.detect.compiled import as_int, kernel
+from xapp.detect.state import NOBODY, PRESENT, UNEXPLAINED, WEIGHT, WORSE
 
 WEEK_S = 7 * 86400.0
 ALLOWANCE = 3.0  # standard deviations that add no evidence
 WORSE_ALLOWANCE = 4.0
-MOST_PER_S = 6.0
-LEAST_THRESHOLD = 15.0  # at one false alarm a week: three reports, a second apart, of a gross change
-THRESHOLD_PER_E_FOLD = 1.1  # of the budget
+MOST_PER_S = 0.4  # of the threshold: even a gross change takes three reports a second apart
+MOST_THRESHOLD = 60.0
+LEAST_THRESHOLD = 9.0  # at one false alarm a week: three reports, a second apart, of a gross change
+THRESHOLD_PER_E_FOLD = 0.65  # of the budget
 WORSE_THRESHOLD = 30.0
+FORGETTING = 1.3
+TAIL = 2.5
+RESTLESS_DB = 2.5
+MOST_FOR_RESTLESSNESS = 1.0
+FEW_EXCURSIONS = 10.0
+STIRRED = 0.2
 CEILING = 2.0  # of the evidence, so that it falls soon after the end
 BAD = 0.6  # evidence that sustains an incident
-SUSPICIOUS = 2.2  # recent surprise that stops learning
+SUSPICIOUS = 2.5  # recent surprise that stops learning
 QUORUM_SHARE = 0.3
 WORSE_QUORUM_SHARE = 0.125
 FRESH_S = 3.0
@@ -42,10 +49,15 @@ def quorum(ues: int, share: float) -> int:
 @kernel
 def threshold(cell: np.record, link: int) -> float:
     least = LEAST_THRESHOLD - THRESHOLD_PER_E_FOLD * math.log(cell.false_alarms_per_week)
+    restlessness = 0.0  # where quality wanders by itself, a dip of a few seconds means little
+    for channel in range(COUNT):
+        if ROLE[channel] == link:
+            restlessness = max(restlessness, cell.usual_fast[UNEXPLAINED, channel] / RESTLESS_DB**2)
+    least *= 1 + min(restlessness, MOST_FOR_RESTLESSNESS)
     excursions = cell.excursions[link]
     in_budget_time = excursions / max(cell.learned_s, 600.0) * WEEK_S / cell.false_alarms_per_week
-    mean_peak = cell.excursion_sum[link] / (excursions + 5)  # a handful of excursions proves little
-    return max(least, min(mean_peak * math.log(1 + in_budget_time), 3 * least))
+    mean_peak = cell.excursion_sum[link] / (excursions + FEW_EXCURSIONS)  # a handful of excursions proves little
+    return max(least, min(TAIL * mean_peak * math.log(1 + in_budget_time), MOST_THRESHOLD))
 
 
 @kernel
@@ -53,7 +65,7 @@ def suspicious(cell: np.record) -> bool:
     if cell.jammed or cell.seen_at < cell.watchdog_alarm_until:
         return True
     return max(cell.recent_surprise[DOWNLINK], cell.recent_surprise[UPLINK]) > SUSPICIOUS or (
-        max(cell.evidence[DOWNLINK], cell.evidence[UPLINK]) > 0.2
+        max(cell.evidence[DOWNLINK], cell.evidence[UPLINK]) > STIRRED
     )
 
 
@@ -76,8 +88,10 @@ def _reached_by_quorum(
         judged_at = ue.judged_at[min(test, WORSE)]
         if ue.presence != PRESENT or now - judged_at > max(FRESH_S, 1.5 * ue.period):
             continue
-        news |= judged_at > cell.stepped_at
         value = ue.gain if test == GAIN else ue.surprise[test]
+        if now - ue.attached_at < baseline.ATTACH_S and value < ALLOWANCE:
+            continue  # too early to vouch for the cell
+        news |= judged_at > cell.stepped_at
         if ue.whole_cell:
             whole_cell = value
             continue
@@ -119,7 +133,7 @@ def _accumulate(cell: np.record, test: int, surprise: float, now: float) -> None
     allowance, enough = (WORSE_ALLOWANCE, WORSE_THRESHOLD) if test == WORSE else (ALLOWANCE, threshold(cell, test))
     excess = surprise - allowance
     # Good reports count double, so that evidence does not outlast its cause.
-    add(cell, test, (min(excess, MOST_PER_S) if excess > 0 else 2 * excess) * elapsed_s / enough, now)
+    add(cell, test, (min(excess / enough, MOST_PER_S) if excess > 0 else FORGETTING * excess / enough) * elapsed_s, now)
     if excess < 0:
         cell.good_s[test] += elapsed_s
     if cell.evidence[test] == 0 and cell.peak[test] > 0:
@@ -161,7 +175,7 @@ def _age(cell: np.record, elapsed_s: float) -> None:
 @kernel
 def _follow_improvement(cell: np.record, ues: np.ndarray, now: float, elapsed_s: float, ranked: np.ndarray) -> None:
     """A lasting improvement that the signal does not account for means the baseline was learned under interference."""
-    gain, witnesses = _reached_by_quorum(cell, ues, np.int64(GAIN), now, ranked)
+    gain, witnesses = _reached_by_quorum(cell, ues, as_int(GAIN), now, ranked)
     if witnesses:
         cell.improved_s = max(cell.improved_s + (elapsed_s if gain > IMPROVED else -elapsed_s), 0.0)
     if cell.improved_s < IMPROVEMENT_LASTS_S:

@@ -17,23 +17,23 @@ Jamming is never taken back: doubt goes into the history.
 import hashlib
 import math
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Any
 
 import numpy as np
 
 from xapp.detect import evidence, scan
 from xapp.detect.channels import LINKS
 from xapp.detect.incident import Event, HistoryEntry, Incident, Kind
-from xapp.detect.model import Model
 from xapp.detect.presence import NEVER
 from xapp.detect.state import WORSE
+from xapp.detect.view import View
 from xapp.explain.symptoms import Symptoms
 from xapp.kpi import SpectrumVerdict
 
 QUIET_S = 40.0  # a pause shorter than this is part of the same attack
 LONGEST_QUIET_S = 900.0
 DEGRADATION_QUIET_S = 10.0
-GOOD_DATA_S = 2.0
+GOOD_DATA_S = 3.0
 WATCHDOG_FRESH_S = 5.0
 SETTLING_S = 12.0  # an incident is followed closely for this long
 FOLLOW_CLOSELY_S, FOLLOW_S, UPDATE_S = 0.9, 4.0, 30.0
@@ -67,23 +67,8 @@ _RECOVERED: dict[Kind, str] = {
     "outage": "UEs are back.",
     "no_data": "Reports are back.",
 }
+_LINK_FIELDS = ("downlink_interference", "uplink_interference")
 _DOUBT = "A cause other than interference now looks likelier."
-
-
-class View(Protocol):
-    """A cell at one moment. Symptoms cost more than the record, so they are worked out on demand."""
-
-    run: str
-    name: str
-    now: float
-    record: np.void
-    model: Model
-
-    @property
-    def symptoms(self) -> Symptoms: ...
-
-    @property
-    def loss_db(self) -> float: ...
 
 
 @dataclass
@@ -107,12 +92,11 @@ class Case:
         return max(alarms, default=NEVER)
 
     def decide(self, view: View) -> list[Event]:
-        spectrum = self.spectrum(view.now)
-        alarm = spectrum is not None and spectrum.jammed
+        alarm = view.spectrum is not None and view.spectrum.jammed
         if alarm:
             self.watchdog_alarm_at = view.now
         events = []
-        if self.incident and self._is_over(self.incident, view, spectrum):
+        if self.incident and self._is_over(self.incident, view):
             events += self.close(view, _RECOVERED[self.incident.kind])
         was = self.incident.kind if self.incident else None
         kind = "jamming" if was == "jamming" else _called_for(view, alarm)
@@ -135,7 +119,8 @@ class Case:
         if self.incident.kind == "jamming":
             self.attack_ended_at = self._last_bad_at(record)
             record["jammed"] = record["outage"] = False
-            record["flags"] &= ~scan.OUTAGE
+            record["evidence"][WORSE] = 0  # the tail of the attack is no degradation
+            record["flags"] &= ~(scan.OUTAGE | scan.DEGRADED)
         closed = _noted(self.incident, view.now, note, closed_at=view.now)
         self.incident, self.links_hit, self.watchdog_alarm_at = None, [], None
         return [Event("closed", view.now, closed)]
@@ -145,7 +130,7 @@ class Case:
         moments = [self.incident.opened_at, self.watchdog_alarm_at or -math.inf]
         return float(max(*moments, *(record["bad_at"][link] for link in self.links_hit)))
 
-    def _is_over(self, incident: Incident, view: View, spectrum: SpectrumVerdict | None) -> bool:
+    def _is_over(self, incident: Incident, view: View) -> bool:
         record, flags = view.record, view.record["flags"]
         if incident.kind == "no_data":
             return not flags & scan.SILENT
@@ -160,7 +145,7 @@ class Case:
             return False
         if self.links_hit:
             return bool((record["good_s"][self.links_hit] >= GOOD_DATA_S).all()) and not flags & scan.SILENT
-        return spectrum is not None or bool(record["ues"] and not flags & scan.SILENT)
+        return view.spectrum is not None or bool(record["ues"] and not flags & scan.SILENT)
 
     def _note_links(self, record: np.void) -> bool:
         """Remember which links were hit. True if one is new."""
@@ -170,9 +155,14 @@ class Case:
 
     def _announce(self, view: View, kind: Kind) -> Event:
         record, now = view.record, view.now
-        explanation = view.model.network.explain(view.symptoms, kind=kind)
+        explanation = view.explain(view.symptoms, kind)
         onset_at = _onset(record, kind, now)
-        changes = {"kind": kind, "opened_at": now, "causes": explanation.causes, "explanation": explanation}
+        changes: dict[str, Any] = {
+            "kind": kind,
+            "opened_at": now,
+            "causes": explanation.causes,
+            "explanation": explanation,
+        }
         if earlier := self.incident:
             onset_at = now if earlier.kind == "no_data" else min(onset_at, earlier.onset_at)
             self.incident = _noted(earlier, now, _WHY[kind], onset_at=onset_at, **changes)
@@ -184,7 +174,7 @@ class Case:
                 onset_at=onset_at,
                 history=[HistoryEntry(now, kind, _WHY[kind])],
                 model=view.model.version,
-                **changes,  # type: ignore[arg-type]
+                **changes,
             )
         self.incident = replace(self.incident, strength=_strength(view, kind))
         self.announced_loss_db = self.worst_loss_db = view.loss_db
@@ -214,17 +204,21 @@ class Case:
             return []
         if not (view.symptoms.ues_hit or alarm):
             return []
-        explanation = view.model.network.explain(view.symptoms, kind=incident.kind)
+        symptoms = view.symptoms
+        for link in self.links_hit:  # a link that was hit stays part of the story through its lulls
+            name = _LINK_FIELDS[link]
+            symptoms = replace(symptoms, **dict[str, Any]({name: max(1.0, getattr(symptoms, name) or 0.0)}))
+        explanation = view.explain(symptoms, incident.kind)
         if incident.kind == "jamming" and explanation.jamming_probability < 0.5:
             return self._remark(incident, now, _DOUBT)
         strength = max(incident.strength, _strength(view, incident.kind))
-        changes = {"causes": explanation.causes, "explanation": explanation, "strength": strength}
+        changes: dict[str, Any] = {"causes": explanation.causes, "explanation": explanation, "strength": strength}
         self.updated_at = now
         if worsened:
             note = f"Worsened: the loss of quality grew from {self.announced_loss_db:.0f} to {loss_db:.0f} dB."
             self.incident, self.announced_loss_db = _noted(incident, now, note, **changes), loss_db
         else:
-            self.incident = replace(incident, revision=incident.revision + 1, **changes)  # type: ignore[arg-type]
+            self.incident = replace(incident, revision=incident.revision + 1, **changes)
         return [Event("worsened" if worsened else "updated", now, self.incident)]
 
     def _remark(self, incident: Incident, now: float, note: str) -> list[Event]:
@@ -251,7 +245,7 @@ def _called_for(view: View, alarm: bool) -> Kind | None:
 
 
 def _detectors_are_sure(symptoms: Symptoms) -> bool:
-    return False and min(symptoms.detectors.get(name, 0.0) for name in ("forest", "lstm")) >= SURE
+    return min(symptoms.detectors.get(name, 0.0) for name in ("forest", "lstm")) >= SURE
 
 
 def _onset(record: np.void, kind: Kind, now: float) -> float:
@@ -267,8 +261,8 @@ def _strength(view: View, kind: Kind) -> float:
     return max(1.0, view.loss_db / evidence.ALLOWANCE) if kind in ("jamming", "degradation") else 1.0
 
 
-def _noted(incident: Incident, now: float, note: str, **changes: object) -> Incident:
-    changed = replace(incident, revision=incident.revision + 1, **changes)  # type: ignore[arg-type]
+def _noted(incident: Incident, now: float, note: str, **changes: Any) -> Incident:
+    changed = replace(incident, revision=incident.revision + 1, **changes)
     history = [*changed.history, HistoryEntry(now, changed.kind, note)]
     del history[1 : max(1, len(history) - LONGEST_HISTORY + 1)]
     return replace(changed, history=history)

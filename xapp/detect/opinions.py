@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from xapp.detect.compiled import entry
 from xapp.detect.detector import FEATURE_NAMES, Detector, Features
+from xapp.detect.forest import Forest
 from xapp.detect.roster import Roster, grown
 from xapp.kpi import Rat, Reports
 
@@ -75,6 +76,14 @@ class Opinions:
     def latest(self, slots: NDArray[np.intp]) -> NDArray[np.float32]:
         self._fit_roster()
         return self._latest[slots]
+
+    def jammer_type(self, slots: NDArray[np.intp]) -> str | None:
+        """The forest's guess from these UEs' last reports."""
+        self._fit_roster()
+        windows = self._history[slots]
+        features = Features(np.ascontiguousarray(windows[:, -1]), windows, self._roster.ues["cell"][slots])
+        forest = next((detector for detector in self.detectors if isinstance(detector, Forest)), None)
+        return forest.jammer_type(features) if forest and len(slots) else None
 
     def _fit_roster(self) -> None:
         known, needed = len(self._seen_at), len(self._roster.ues)

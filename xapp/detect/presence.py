@@ -6,7 +6,7 @@ import numpy as np
 
 from xapp.detect import evidence
 from xapp.detect.channels import BITRATE, BLOCKS, COUNT, KPI_COUNT, LINKS, PDCP_BITRATE
-from xapp.detect.compiled import kernel
+from xapp.detect.compiled import as_int, kernel
 from xapp.detect.state import ABSENT, GONE, NOBODY, PRESENT, WEIGHT
 
 NEVER = -1e18
@@ -44,6 +44,7 @@ def _reset(ue: np.record) -> None:
     for test in range(3):
         ue.judged_at[test], ue.surprise[test], ue.recent_surprise[test] = NEVER, 0.0, 0.0
     for channel in range(COUNT):
+        ue.level[channel] = np.nan
         for statistic in range(WEIGHT + 1):
             ue.fast[statistic, channel] = ue.slow[statistic, channel] = 0.0
     for channel in range(KPI_COUNT):
@@ -59,6 +60,16 @@ def _follow_period(period: float, gap_s: float) -> float:
 
 
 @kernel
+def _turn_over(cell: np.record, change: float) -> None:
+    """An arrival (+1) close to a departure (-1), in either order, may be one phone under a new identity."""
+    if cell.turnover * change < -math.exp(-1):
+        cell.churn += 1
+        cell.turnover -= math.copysign(min(abs(cell.turnover), 1.0), cell.turnover)
+    else:
+        cell.turnover += change
+
+
+@kernel
 def arrive(cell: np.record, ue: np.record, slot: int, report: np.ndarray, now: float) -> float:
     """Note a UE's report, and return the seconds since its last."""
     if cell.started and _missing(cell.period, now - cell.seen_at):
@@ -69,9 +80,8 @@ def arrive(cell: np.record, ue: np.record, slot: int, report: np.ndarray, now: f
         ue.next, cell.first_ue = cell.first_ue, slot
         ue.period = cell.period if cell.period > 0 else 1.0
         ue.attached_at, gap_s = (NEVER if ue.whole_cell else now), ue.period
-        if not ue.whole_cell and cell.departures > math.exp(-1) and now > cell.excused_until:
-            cell.departures = max(cell.departures - 1, 0.0)
-            cell.churn += 1
+        if not ue.whole_cell and now > cell.excused_until:
+            _turn_over(cell, 1.0)
     elif gap_s > 0:
         ue.period = _follow_period(ue.period if cell.period > 0 else 0.0, gap_s)
         if not ue.whole_cell or cell.ues == 0:
@@ -92,8 +102,8 @@ def arrive(cell: np.record, ue: np.record, slot: int, report: np.ndarray, now: f
 @kernel
 def depart(cell: np.record, ue: np.record, now: float) -> None:
     """A UE lost while its quality collapses counts as one more report of a gross change."""
-    cell.departures += 1
-    if ue.seen_at - ue.busy_at < TOGETHER_S:
+    _turn_over(cell, -1.0)
+    if ue.seen_at - ue.busy_at < TOGETHER_S <= ue.seen_at - ue.attached_at:
         if ue.seen_at - cell.vanished_at > max(TOGETHER_S, ue.period):
             cell.vanished, cell.vanished_at = 0.0, ue.seen_at
         cell.vanished += 1
@@ -101,9 +111,9 @@ def depart(cell: np.record, ue: np.record, now: float) -> None:
     for link in LINKS:
         if ue.seen_at - ue.judged_at[link] < evidence.FRESH_S and ue.surprise[link] > COLLAPSING:
             collapsed = True
-            share = 1 / evidence.quorum(max(np.int64(cell.ues), 1), evidence.QUORUM_SHARE)
+            share = 1 / evidence.quorum(max(as_int(cell.ues), 1), evidence.QUORUM_SHARE)
             if cell.evidence[link] > 0:
-                evidence.add(cell, link, share * evidence.MOST_PER_S / evidence.threshold(cell, link), now)
+                evidence.add(cell, link, share * evidence.MOST_PER_S, now)
     cell.lost += collapsed
 
 
@@ -111,7 +121,7 @@ def depart(cell: np.record, ue: np.record, now: float) -> None:
 def roll_call(cell: np.record, ues: np.ndarray, now: float) -> None:
     """Find the UEs that have stopped reporting while the cell goes on."""
     elapsed_s = now - cell.stepped_at
-    cell.departures *= math.exp(-elapsed_s / RETURN_S)
+    cell.turnover *= math.exp(-elapsed_s / RETURN_S)
     cell.churn *= math.exp(-elapsed_s / CHURN_MEMORY_S)
     cell.lost *= math.exp(-elapsed_s / CHURN_MEMORY_S)
     if not (cell.frozen or evidence.suspicious(cell)):
@@ -140,8 +150,8 @@ def roll_call(cell: np.record, ues: np.ndarray, now: float) -> None:
             settled += ue.seen_at - ue.attached_at >= TOGETHER_S
         slot = ue.next
     cell.ues = present
-    if left and now - cell.vanished_at < TOGETHER_S + 4 * max(cell.period, 1.0):
-        if cell.vanished >= max(2.0, OUTAGE_SHARE * (cell.vanished + present)):
-            cell.outage, cell.survivors = True, survivors
+    together = left > 0 and now - cell.vanished_at < TOGETHER_S + 4 * max(cell.period, 1.0)
+    if together and cell.vanished >= max(2.0, OUTAGE_SHARE * (cell.vanished + present)):
+        cell.outage, cell.survivors = True, survivors
     if cell.outage and not left and settled > cell.survivors:
         cell.outage = False

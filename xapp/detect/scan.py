@@ -19,11 +19,11 @@ INTERFERED, NEARLY_INTERFERED, DEGRADED, OUTAGE, UNCLUSTERED, SILENT = (1 << bit
 NEARLY = 0.7
 RELEARN_AFTER_S = 300.0
 LEARN_EVERY_S = 0.45
-ENSEMBLE_SAY = 0.3  # the span of the factor by which the ensemble scales a surprise
+ENSEMBLE_SAY = 0.4  # the span of the factor by which the ensemble scales a surprise
 
 # Columns of the per-report notes.
-SURPRISE, ANOMALY, FIRST_OF_UE, ENDS_STEP = range(4)
-NOTE_COUNT = 4
+SURPRISE, ANOMALY, FIRST_OF_UE, ENDS_STEP, CELL_EVIDENCE = range(5)
+NOTE_COUNT = 5
 _EVIDENCE = 2 * KPI_COUNT  # where detector.EVIDENCE_NAMES start among the features
 
 
@@ -142,6 +142,8 @@ def _compile(sources: int) -> Callable[..., tuple[int, int, int]]:
             notes[row, ANOMALY] = ue.anomaly
             if notes[row, ENDS_STEP]:
                 _end_step(cell, ues, now, ranked)
+            notes[row, CELL_EVIDENCE] = max(cell.evidence[DOWNLINK], cell.evidence[UPLINK])
+            if notes[row, ENDS_STEP]:
                 flags = _flags(cell)
                 if flags != cell.flags or now >= cell.wake_at:
                     return row + 1, ue.cell, flags

@@ -39,6 +39,7 @@ UE = np.dtype(
         ("pooled", *_KPIS),
         ("pooled_weight", *_KPIS),
         ("level", *_CHANNELS),
+        ("last_level", *_CHANNELS),
         ("noise", *_CHANNELS),
         ("fast", *_BASELINE),
         ("slow", *_BASELINE),
@@ -99,7 +100,7 @@ CELL = np.dtype(
         ("vanished_at", "f8"),
         ("outage", "?"),
         ("survivors", "i4"),  # UEs that stayed when the others vanished
-        ("departures", "f8"),  # that a new identity could be the return of
+        ("turnover", "f8"),  # recent arrivals less departures
         ("churn", "f8"),  # re-attachments, forgotten over a minute
         ("lost", "f8"),  # UEs that vanished while their quality collapsed, forgotten likewise
         ("kpi_seen_at", "f8", (KPI_COUNT,)),

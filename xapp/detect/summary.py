@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xapp.detect import evidence
-from xapp.detect.channels import DOWNLINK, KPI_COUNT, LINKS, SCALE, UPLINK, in_kpi_units
+from xapp.detect.channels import DOWNLINK, KPI_COUNT, LINKS, PRB_USE, SCALE, UPLINK, in_kpi_units
 from xapp.detect.presence import CHURN_MEMORY_S
 from xapp.detect.state import GONE, PRESENT, WORSE
 from xapp.detect.status import KpiBand
@@ -41,8 +41,8 @@ def _fresh(ues: NDArray[np.void], field: str) -> NDArray[np.bool_]:
     return np.asarray(ues[field] >= (ues["seen_at"] - window_s)[:, None])
 
 
-def detector_scores(ues: NDArray[np.void], names: list[str], scores: np.ndarray) -> dict[str, float]:
-    means = _mean(np.column_stack([ues["anomaly"], scores])).tolist()
+def detector_scores(anomaly: np.ndarray, names: list[str], scores: np.ndarray) -> dict[str, float]:
+    means = _mean(np.column_stack([anomaly, scores])).tolist()
     return {name: mean for name, mean in zip(["ensemble", *names], means, strict=True) if not math.isnan(mean)}
 
 
@@ -77,9 +77,18 @@ def symptoms(
         downlink_interference=float(cell["evidence"][DOWNLINK]) if seen[DOWNLINK] else None,
         uplink_interference=float(cell["evidence"][UPLINK]) if seen[UPLINK] else None,
         signal_loss_db=None if math.isnan(signal_loss_db) else signal_loss_db,
-        detectors=detector_scores(ues[quoted], names, scores[quoted]),
+        detectors=detector_scores(ues["anomaly"][quoted], names, scores[quoted]),
         spectrum=spectrum,
+        cell_load=_cell_load(ues[ues["presence"] == PRESENT]),
     )
+
+
+def _cell_load(ues: NDArray[np.void]) -> float | None:
+    """The share of resource blocks in use on the busier link."""
+    use = np.where(_fresh(ues, "measured_at"), ues["pooled"], np.nan)[:, PRB_USE]
+    if np.isnan(use).all():
+        return None
+    return min(1.0, max(float(np.nansum(use[ues["whole_cell"] == whole], axis=0).max()) for whole in (True, False)))
 
 
 def loss_db(ues: NDArray[np.void]) -> float:
