@@ -8,7 +8,7 @@ from xapp.explain.definition import CAUSE, HEALTHY, NOT_SURE, Node
 from xapp.explain.explanation import Cause, GraphNode
 from xapp.explain.posterior import Posterior
 
-DRAWN_INFLUENCE = 0.2  # a cause gets an arrow to a node if it changes one of its probabilities by this much
+DRAWN_INFLUENCE = 0.2  # a cause gets an arrow to a node if it makes the normal state this much less likely
 LIKELY = 0.5
 
 
@@ -76,7 +76,7 @@ def _typical_of_causes(posterior: Posterior) -> dict[str, dict[str, float]]:
 def _drawn_parents(node: Node, causes: Sequence[str]) -> list[str]:
     if CAUSE not in node.parents:
         return list(node.parents)
-    by_cause = np.moveaxis(node.table, node.parents.index(CAUSE), 0)
-    influence = np.abs(by_cause - by_cause[causes.index(HEALTHY)]).reshape(len(causes), -1).max(axis=1)
+    normal = np.moveaxis(node.table[..., 0], node.parents.index(CAUSE), 0)
+    influence = (normal[causes.index(HEALTHY)] - normal).reshape(len(causes), -1).max(axis=1)
     roots = [cause for cause, moved in zip(causes, influence, strict=True) if moved >= DRAWN_INFLUENCE]
     return roots + [parent for parent in node.parents if parent != CAUSE]

@@ -18,7 +18,7 @@ with warnings.catch_warnings():
 def hidden_joint(definition: Definition) -> NDArray[np.float64]:
     """P(cause and every hidden node), with one axis for each of `definition.hidden`."""
     names = [node.name for node in definition.hidden]
-    joint = _inference(definition.hidden, {}).query(names, joint=True, show_progress=False)
+    joint = inference(definition.hidden, {}).query(names, joint=True, show_progress=False)
     return np.transpose(joint.values, [joint.variables.index(name) for name in names])
 
 
@@ -26,7 +26,7 @@ def marginals(
     definition: Definition, evidence: Mapping[str, int], interventions: Mapping[str, int]
 ) -> dict[str, NDArray[np.float64]]:
     """Each node's distribution, given states that were seen and states that were forced."""
-    inference = _inference(definition.nodes.values(), interventions)
+    inference = inference(definition.nodes.values(), interventions)
     found = {}
     for name, node in definition.nodes.items():
         if name in evidence:
@@ -36,7 +36,7 @@ def marginals(
     return found
 
 
-def _inference(nodes: Iterable[Node], interventions: Mapping[str, int]) -> VariableElimination:
+def inference(nodes: Iterable[Node], interventions: Mapping[str, int]) -> VariableElimination:
     model, tables = DiscreteBayesianNetwork(), []
     for node in nodes:
         count, parents, table = len(node.states), list(node.parents), node.table
