@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from xapp.cli.incident_table import counted
 from xapp.cli.reading import Files, progress_bar, read_files, tell, with_reading_options
 from xapp.errors import InputError
 from xapp.sources.options import ReadOptions
-from xapp.sources.wording import listed
+from xapp.sources.wording import counted, listed
 
 if TYPE_CHECKING:
     from xapp.kpi import Reports

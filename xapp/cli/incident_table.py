@@ -7,6 +7,8 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
+from xapp.sources.wording import counted as counted
+
 if TYPE_CHECKING:
     from xapp.detect.incident import Incident
 
@@ -46,7 +48,7 @@ def print_incidents(incidents: Sequence["Incident"]) -> None:
     for heading in (["Run"] if has_runs else []) + ["Cell", "Kind", "Onset", "Seen after", "Lasted", "Why"]:
         table.add_column(heading, overflow="fold", no_wrap=heading == "Kind")
     for incident in incidents:
-        cells = [
+        cells: list[Text | str] = [
             *([Text(printable(incident.run))] if has_runs else []),
             Text(printable(incident.cell)),
             Text(incident.kind, KIND_STYLES[incident.kind]),
@@ -73,7 +75,3 @@ def span(seconds: float) -> str:
         if seconds >= 2 * size:
             return f"{seconds / size:.1f} {unit}"
     return f"{seconds:.1f} s"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -49,14 +49,14 @@ class Recorder:
         self._problem: str | None = None
         self._file: IO[bytes] | None = None
         self._writing = threading.Lock()
-        self._worker = Worker("recorder", self._write_waiting, WRITE_EVERY_S)
+        self._worker = Worker("recorder", self.flush, WRITE_EVERY_S)
 
     def start(self) -> None:
         self._worker.start()
 
     def stop(self) -> None:
         self._worker.stop()
-        self._write_waiting()
+        self.flush()
         self._close()
 
     def status(self) -> PartStatus:
@@ -88,7 +88,7 @@ class Recorder:
         self._queued_bytes += len(content)
         self._waiting.append((path, content))
 
-    def _write_waiting(self) -> None:
+    def flush(self) -> None:
         with self._writing:
             try:
                 while self._waiting:

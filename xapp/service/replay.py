@@ -25,7 +25,7 @@ def replay(
     With `step_s`, a chunk spans no longer than that, so that `on_outcome` can look at the engine on the way.
     """
     for run in data.runs():
-        engine = Engine(model, settings or DetectSettings(), run.name)
+        engine = Engine(model, settings, run.name)
         for cell_state in data.cell_states.get(run.name, ()):
             engine.import_cell(cell_state)
         if on_engine:

@@ -122,8 +122,8 @@ def load_column_map(path: Path) -> ColumnMap:
         return _validated(yaml.safe_load(path.read_bytes()))
     except OSError as error:
         raise InputError(f"cannot read the column map {path}: {error.strerror}") from error
-    except (yaml.YAMLError, InputError) as error:
-        raise InputError(f"column map {path}: {error}") from error
+    except (yaml.YAMLError, InputError, RecursionError) as error:
+        raise InputError(f"column map {path}: {' '.join(str(error).split())}") from error
 
 
 def _validated(content: object) -> ColumnMap:

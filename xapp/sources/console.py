@@ -20,6 +20,7 @@ from xapp.sources.samples import BATCH_ROWS, Samples
 from xapp.sources.terminal import CLEARED, shown_lines
 
 SCREEN_ROWS = 200
+IDLE_WORDS = 4
 DAMAGED = "Damaged or cut-off lines of the trace skipped"
 _ROW_START = re.compile(r"\s*(?:(?:lte|nr|[0-9a-f]{1,5})[\s|]+){2}[^a-m]{20}", re.IGNORECASE)
 _MIN_MEAN_OF = re.compile(r"\d+/([\d.]+)/\d+")
@@ -31,11 +32,12 @@ class ConsoleStack:
     names: Mapping[str, tuple[str, ...]]  # a heading's field; then its field where it comes again, for the uplink
     fields: Fields
     identify: Callable[[Mapping[str, str]], tuple[str, str, Rat]]  # cell, UE and RAT; ValueError if they are none
+    idle: Mapping[str, float] | None = None  # the fields of a line that only says `[idle]`
 
 
 class _Layout:
     def __init__(self, stack: ConsoleStack, line: str, start: int) -> None:
-        self._identify = stack.identify
+        self._identify, self._idle = stack.identify, stack.idle
         self._prefix = len(_words(line[:start]))  # what a log collector puts before each line
         headings = _words(line[start:].lower())
         self._names = []
@@ -45,7 +47,10 @@ class _Layout:
         self._measured = [name for name in columns_of(stack.fields) if name in self._names]
 
     def parse(self, line: str) -> tuple[str, str, Rat, dict[str, float]]:
-        words = dict(zip(self._names, _words(line)[self._prefix :], strict=True))
+        cells = _words(line)[self._prefix :]
+        if self._idle and len(cells) == IDLE_WORDS and cells[-1] == "[idle]":
+            return *self._identify(dict(zip(self._names, cells, strict=False))), dict(self._idle)
+        words = dict(zip(self._names, cells, strict=True))
         return *self._identify(words), {name: _number(words[name]) for name in self._measured}
 
 

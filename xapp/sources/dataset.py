@@ -125,7 +125,7 @@ class Dataset:
             bytes_done += path.stat().st_size
         if not self.kpis:
             found = "rows, but no KPI value" if self.row_count else "no rows"
-            raise InputError(" ".join([f"{', '.join(map(str, paths[:3]))}: found {found}.", *self.notes]))
+            raise InputError(" ".join([f"{', '.join(map(str, paths[:3]))}: found {found}.", *self._notes.losses()]))
         if self._intervals:
             self._intervals.check_used()
 
@@ -171,9 +171,9 @@ class Dataset:
             records = _in_canonical_order(records, alphabetical)
             keep, delays = settle_repeats(records[:, : UE + 1], records[:, FIRST_KPI:], self._whole_seconds)
             input_rows, report_of_row = records[:, ROW].astype(np.int64), np.cumsum(keep) - 1
-            _refuse_coarse_times(records[:, TIME], np.count_nonzero(delays == 0))
+            _refuse_coarse_times(records[:, TIME], int(np.count_nonzero(delays == 0)))
             skipped += len(records) - len(delays)
-            spread += np.count_nonzero(delays)
+            spread += int(np.count_nonzero(delays))
             if not keep.all() or delays.any():
                 records = records[keep]
                 records[:, TIME] += delays

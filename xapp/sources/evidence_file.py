@@ -39,6 +39,6 @@ def open_evidence(file: InputFile) -> Iterator[tuple[InputFile, bytes | None]]:
                 with archive.open(CELL_STATE) as member:
                     state = member.read(MAX_STATE_BYTES)
             with archive.open(REPORTS) as member:
-                yield InputFile(io.BufferedReader(member), file.notes), state  # type: ignore[type-var]
+                yield InputFile(io.BufferedReader(member), file.notes), state  # type: ignore[arg-type]
     except (zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"the zip archive is cut off or damaged ({error})") from error

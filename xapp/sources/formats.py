@@ -73,7 +73,7 @@ def _read_table(file: InputFile, options: ReadOptions) -> tuple[str, Iterator[Ro
     table = open_table(file, lambda header: fit(header) is not None)
     if table is None and "flexric-csv" in fitters:
         table = open_table(file, lambda header: bool(flexric.histogram_columns(header)))
-        return table and ("flexric-csv", flexric.read_cell_table(table, options, file.notes))
+        return ("flexric-csv", flexric.read_cell_table(table, options, file.notes)) if table else None
     if table is None or (fitted := fit(table.header)) is None:
         return None
     name, column_map = fitted
@@ -98,7 +98,7 @@ def _why_unreadable(file: InputFile, options: ReadOptions) -> str:
         return "srsRAN 4G's enb_metrics.csv has no radio KPIs: set `report_json_enable` and read that report instead"
     if options.format and options.format != "tidy":
         return f"this is not {FORMATS[options.format]}"
-    if len(header) < 2:
+    if len(header) < 2 and not options.format:
         return f"the format is not recognised. These are known: {', '.join(FORMATS)}"
     lacking = "is named after a KPI, such as `cqi`" if "time" in map(column_key, header) else "is called `time`"
     return f"no column {lacking}: found {listed(header)}. Rename the columns, or describe them with --map"

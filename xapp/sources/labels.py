@@ -78,7 +78,7 @@ def _read_intervals(file: InputFile, options: ReadOptions, notes: Notes) -> list
         raise InputError("a list of jammed intervals needs the columns `start` and `end`")
     optional = [name for name in OPTIONAL_COLUMNS if name in map(column_key, table.header)]
     positions = locate(table.header, [*BOUNDS, *optional])
-    numbers = NumberReader(options.decimal)
+    numbers = NumberReader(options.decimal, table.delimiter)
     times = TimeReader(numbers, notes, zone=options.timezone, layout=options.time_format)
     intervals = []
     for batch in table.batches(list(positions.values())):

@@ -1,5 +1,6 @@
 """A table and its column map, turned into rows of KPIs."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
@@ -27,6 +28,7 @@ LABELS = (
     | dict.fromkeys(NO_MEASUREMENT, np.nan)
 )
 FORMULA_STARTS = ("=", "+", "-", "@")
+_WHOLE_NUMBER_AS_FLOAT = re.compile(r"\d+[.,]0")  # how pandas writes a column of identifiers that has gaps
 # A few shares above 1 are glitches, and are dropped. More than this part of the positive ones are percentages.
 MOST_SHARES_ABOVE_ONE = 0.1
 
@@ -49,6 +51,8 @@ def _distinct_texts(column: pa.Array) -> tuple[list[str], NDArray[np.int32]]:
         column = pc.if_else(pc.is_nan(column), None, column)
     encoded = pc.fill_null(column.cast(pa.string()), "").dictionary_encode()
     names = [name.strip() for name in encoded.dictionary.to_pylist()]
+    if all(_WHOLE_NUMBER_AS_FLOAT.fullmatch(name) for name in names if name):
+        names = [name[:-2] for name in names]
     # The apostrophe is what keeps a spreadsheet from running the text as a formula.
     names = [name[1:] if name[:1] == "'" and name[1:].startswith(FORMULA_STARTS) else name for name in names]
     return names, encoded.indices.to_numpy()
@@ -59,7 +63,7 @@ class MappedTable:
         self._table = table
         self._map = column_map
         self._notes = notes
-        self._numbers = NumberReader(options.decimal)
+        self._numbers = NumberReader(options.decimal, table.delimiter)
         time = column_map.time
         self._times = TimeReader(
             self._numbers, notes, time.unit, options.time_format or time.format, time.timezone or options.timezone

@@ -88,8 +88,8 @@ class MessageDecoder:
         """The sender's clock gives the period, and the reports get the time `stamp`."""
         if len(self._paces.keys() | cells.keys()) > MAX_CELLS:
             raise InputError(f"one source names more than {MAX_CELLS:,} cells")
-        unnamed = [cell for cell, pace in self._paces.items() if cell not in cells and pace.is_due(sent_at)]
-        for cell, ues in (cells | {cell: [] for cell in unnamed}).items():
+        due: dict[str, list[Ue]] = {cell: [] for cell, pace in self._paces.items() if pace.is_due(sent_at)}
+        for cell, ues in (due | cells).items():
             pace = self._paces.setdefault(cell, _Pace(sent_at, bool(ues)))
             pace.heard(sent_at, bool(ues))
             period_s = self._period_s or pace.period_s

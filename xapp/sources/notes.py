@@ -9,14 +9,14 @@ from xapp.sources.options import ASSUMED_PERIOD_S
 class Notes:
     def __init__(self) -> None:
         self._remarks: dict[str, None] = {}
-        self.counts: Counter[str] = Counter()
+        self._counts: Counter[str] = Counter()
 
     def say(self, remark: str) -> None:
         self._remarks[remark] = None
 
     def count(self, what: str, how_many: int = 1) -> None:
         if how_many:
-            self.counts[what] += int(how_many)
+            self._counts[what] += int(how_many)
 
     def drop_impossible(self, reports: Reports) -> None:
         for kpi, dropped in zip(KPIS, drop_impossible(reports.values).tolist(), strict=True):
@@ -29,4 +29,7 @@ class Notes:
         return given_s or ASSUMED_PERIOD_S
 
     def lines(self) -> list[str]:
-        return [*self._remarks, *(f"{what}: {count:,}." for what, count in self.counts.items())]
+        return [*self._remarks, *self.losses()]
+
+    def losses(self) -> list[str]:
+        return [f"{what}: {count:,}." for what, count in self._counts.items()]

@@ -56,8 +56,10 @@ def parse_quantity(text: str, decimal: str = ".") -> tuple[float, str]:
 class NumberReader:
     """Reads the numeric columns of one table, which share a decimal mark."""
 
-    def __init__(self, decimal: str | None = None) -> None:
+    def __init__(self, decimal: str | None = None, delimiter: str = "") -> None:
         self._decimal = decimal
+        # Semicolons come from the spreadsheets that write 1.234 for a thousand and more.
+        self._doubtful_marks = ",." if delimiter == ";" else ","
 
     def survey(self, columns: Iterable[pa.Array], rows: int | None = SURVEYED_ROWS) -> None:
         """Settle the decimal mark, if these columns prove it."""
@@ -80,14 +82,20 @@ class NumberReader:
         missing: Collection[str] = (),
     ) -> NDArray[np.float64]:
         """A bare number is multiplied by `scale`, and one that names one of `units` by that unit's factor."""
-        if (plain := self._read_plain(column)) is not None:
+        if self._is_doubtful(column):
+            self.survey([column], rows=None)
+        if not self._is_doubtful(column) and (plain := self._read_plain(column)) is not None:
             return plain * scale
-        self.survey([column], rows=None)
         encoded = column.dictionary_encode()
         spellings = [
             self._read_cell(name, text, scale, units or {}, missing) for text in encoded.dictionary.to_pylist()
         ]
         return np.array([*spellings, math.nan])[pc.fill_null(encoded.indices, len(spellings)).to_numpy()]
+
+    def _is_doubtful(self, column: pa.Array) -> bool:
+        if self._decimal or not pa.types.is_string(column.type):
+            return False
+        return any(pc.any(pc.match_substring(column, mark)).as_py() for mark in self._doubtful_marks)
 
     def _read_plain(self, column: pa.Array) -> NDArray[np.float64] | None:
         if self._decimal == "," and pa.types.is_string(column.type):
@@ -119,10 +127,10 @@ class NumberReader:
                 f"column {quoted(name)} holds {quoted(text)}, which is not a number{mark}. "
                 "Correct it, or list it under `missing` in a column map"
             ) from None
-        if self._decimal is None and "," in text:
+        if self._decimal is None and not math.isnan(number) and any(mark in text for mark in self._doubtful_marks):
             raise InputError(
-                f"column {quoted(name)} holds {quoted(text)}, whose comma may mark decimals or thousands. "
-                "Say which with --decimal , or --decimal ."
+                f"column {quoted(name)} holds {quoted(text)}, whose mark may stand for decimals or for thousands. "
+                "Give the decimal mark with --decimal ',' or --decimal '.'"
             )
         if suffix in SI_PREFIXES:
             return number * SI_PREFIXES[suffix] * scale

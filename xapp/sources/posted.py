@@ -104,7 +104,7 @@ class Restamper:
                     marks[cell] = _Mark(sent[-1], _shift(sent[is_new], mark, now))
                     time[rows] = np.where(is_new, sent + marks[cell].shift_s, np.nan)
             self._marks = marks if len(self._marks) > MAX_CELLS else self._marks | marks
-        notes.count(LATE, np.count_nonzero(np.isnan(time)))
+        notes.count(LATE, int(np.isnan(time).sum()))
         return replace(reports, time=time)[np.argsort(time, kind="stable")[: np.count_nonzero(~np.isnan(time))]]
 
 

@@ -26,6 +26,7 @@ Batch = dict[int, pa.Array]  # by position in the header
 
 class Table(Protocol):
     header: list[str]
+    delimiter: str
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]: ...
 
@@ -63,6 +64,8 @@ def _split(line: bytes, delimiter: str) -> list[str]:
 
 
 class ParquetTable:
+    delimiter = ""
+
     def __init__(self, file: InputFile) -> None:
         import pyarrow.parquet as parquet
 
@@ -95,7 +98,7 @@ class CsvTable:
     def __init__(self, file: InputFile, header: list[str], delimiter: str, body_offset: int) -> None:
         self.header = header
         self._file = file
-        self._delimiter = delimiter
+        self.delimiter = delimiter
         self._body_offset = body_offset
         self._width = self._row_width()
         self.mend: Callable[[list[str], list[str]], list[str]] | None = None  # takes the header and a short row
@@ -113,22 +116,23 @@ class CsvTable:
             return
         if b"\n" in rest:
             yield from self._parse(rest, columns)
-        elif len(_split(rest, self._delimiter)) < self._width or rest.count(b'"') % 2:
+        elif len(_split(rest, self.delimiter)) < self._width or rest.count(b'"') % 2:
             self._file.notes.count("Cut-off last lines skipped")
         else:
             yield from self._parse(rest, columns)
 
     def _row_width(self) -> int:
         """The header's, unless only the rows or only the header end in a delimiter."""
-        first_row = _split(next(_LINE.finditer(self._file.head, self._body_offset))[1], self._delimiter)
+        first_row = _split(next(_LINE.finditer(self._file.head, self._body_offset))[1], self.delimiter)
         shared = min(len(first_row), len(self.header))
         return len(self.header) if any(first_row[shared:] + self.header[shared:]) else len(first_row)
 
     def _mended(self, line: bytes) -> bytes:
-        cells = _split(line, self._delimiter)
+        cells = _split(line, self.delimiter)
         if not self.mend or not any(cells) or len(cells) >= self._width:
             return line
-        return self._delimiter.join(f'"{cell}"' for cell in self.mend(self.header, cells)).encode()
+        self._file.notes.count("Short rows read as those of an idle UE")
+        return self.delimiter.join(f'"{cell}"' for cell in self.mend(self.header, cells)).encode()
 
     def _parse(self, text: bytes, columns: Sequence[int]) -> Iterator[Batch]:
         if not text.strip():
@@ -138,7 +142,7 @@ class CsvTable:
         refused: list[arrow_csv.InvalidRow] = []
 
         def on_odd_row(row: arrow_csv.InvalidRow) -> str:
-            content = row.text.strip(self._delimiter + ' \t"')
+            content = row.text.strip(self.delimiter + ' \t"')
             if not content or content.startswith("#"):
                 return "skip"
             refused.append(row)
@@ -152,7 +156,7 @@ class CsvTable:
                     column_names=[str(n) for n in range(self._width)], use_threads=False, block_size=len(text) + 1
                 ),
                 arrow_csv.ParseOptions(
-                    delimiter=self._delimiter, newlines_in_values=True, invalid_row_handler=on_odd_row
+                    delimiter=self.delimiter, newlines_in_values=True, invalid_row_handler=on_odd_row
                 ),
                 arrow_csv.ConvertOptions(
                     include_columns=names,

@@ -9,6 +9,7 @@ CLEARED = "\f"  # stands alone on a line where the screen was cleared
 _CLEAR = re.compile(r"\x1b\[[02]?J")
 _FORWARD = re.compile(r"\x1b\[(\d{0,3})C")
 _NEW_PLACE = re.compile(r"\x1b\[[\d;]*[ABHdf]|\r\n?")
+_BLANK = re.compile(r"[^\S\n\f]")
 _INVISIBLE = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*|\x1b[()][0-9A-Z]|\x1b.|[\x00-\x08\x0b\x0e-\x1f\x7f\ufeff]"
 )
@@ -22,7 +23,7 @@ def shown_lines(lines: Iterable[str]) -> Iterator[str]:
             continue
         line = _NEW_PLACE.sub("\n", _CLEAR.sub(f"\n{CLEARED}\n", line))
         line = _FORWARD.sub(lambda move: " " * min(int(move[1] or 1), MAX_COLUMNS), line)
-        *whole, rest = _INVISIBLE.sub("", line).split("\n")
+        *whole, rest = _BLANK.sub(" ", _INVISIBLE.sub("", line)).split("\n")
         yield from (part + "\n" for part in whole)
         if rest:
             yield rest

@@ -67,6 +67,8 @@ class TimeReader:
         if self._unit == SPREADSHEET_DAYS:
             return np.round((numbers - SPREADSHEET_DAY_OF_1970) * SECONDS_PER_DAY, 3)
         seconds = numbers / TICKS_PER_SECOND[self._unit]
+        if np.isinf(seconds).any():
+            raise InputError(f"column {quoted(name)} holds an infinite time")
         if (wild := np.abs(seconds) > YEAR_2100).any():
             raise InputError(
                 f"column {quoted(name)} holds {numbers[wild][0]:.0f}, which is no Unix time in {self._unit}. "

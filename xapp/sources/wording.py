@@ -15,3 +15,7 @@ def quoted(text: object) -> str:
 def listed(names: Sequence[str]) -> str:
     more = f" and {len(names) - MAX_NAMES_LISTED:,} more" if len(names) > MAX_NAMES_LISTED else ""
     return ", ".join(map(quoted, names[:MAX_NAMES_LISTED])) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -2,6 +2,7 @@
 
 import os
 from collections import deque
+from collections.abc import Sequence
 from pathlib import Path
 from time import monotonic
 from typing import BinaryIO
@@ -44,7 +45,7 @@ class Srsran4gFeed(JsonFeed):
                     self._handle(waiting.popleft())
                     next_at = monotonic() + pause_s
 
-    def _longest_gap_s(self, burst: list[Message]) -> float:
+    def _longest_gap_s(self, burst: Sequence[Message]) -> float:
         with self._surviving_bad_message():
             first, last = (self._decoder.time_of(message) or 0.0 for message in (burst[0], burst[-1]))
             return abs(last - first) / max(len(burst) - 1, 1)

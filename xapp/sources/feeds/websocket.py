@@ -69,9 +69,7 @@ class SrsranWebSocketFeed(WebSocketFeed):
 
 class AmarisoftFeed(WebSocketFeed):
     stack = amarisoft.JSON
-    remedy = (
-        "Check `com_addr` of the eNB or gNB (port 9001; 9000 is the core), and `password` against `com_auth`"
-    )
+    remedy = "Check `com_addr` of the eNB or gNB (port 9001; 9000 is the core), and `password` against `com_auth`"
 
     def _converse(self, connection: ClientConnection) -> None:
         ask_at = float("inf")  # while a greeting or a reply is awaited

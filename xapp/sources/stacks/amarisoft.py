@@ -13,6 +13,7 @@ DL_BLOCKS = ["dl_tx", "dl_retx"]
 UL_BLOCKS = ["ul_tx", "ul_retx"]
 UE_KEYS = {"ran_ue_id": Rat.NR, "enb_ue_id": Rat.LTE, "ue_id": Rat.UNKNOWN, "rnti": Rat.UNKNOWN}
 TIME_KEYS = ("utc", "timestamp", "time")
+_ZERO = re.compile(r"0([.,]0*)?")
 
 FIELDS = fields_of(
     dl_bitrate="dl_bitrate",
@@ -67,7 +68,7 @@ def mend_row(header: list[str], cells: list[str]) -> list[str]:
     if len(cells) < always:
         return cells
     row = dict(zip(names, cells[:always], strict=False))
-    idle_down, idle_up = (all(row[name] == "0" for name in blocks) for blocks in (DL_BLOCKS, UL_BLOCKS))
+    idle_down, idle_up = (all(_ZERO.fullmatch(row[name]) for name in blocks) for blocks in (DL_BLOCKS, UL_BLOCKS))
     decoder = {name for name in names if name.startswith("turbo_decoder") and idle_up}
     ul_mcs, dl_mcs = {"ul_mcs"} if idle_up else set(), {"dl_mcs"} if idle_down else set()
     for absent in (dl_mcs, decoder | dl_mcs, decoder | ul_mcs | dl_mcs):
@@ -96,4 +97,5 @@ CONSOLE = ConsoleStack(
     },
     fields=FIELDS,
     identify=_identify,
+    idle=dict.fromkeys(("dl_bitrate", "ul_bitrate", *DL_BLOCKS, *UL_BLOCKS), 0.0),
 )

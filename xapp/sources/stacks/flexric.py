@@ -24,7 +24,7 @@ HISTOGRAMS = {"dl_mcs": "carr.pdschmcsdist", "ul_mcs": "carr.puschmcsdist"}
 MCS_COUNT = 32
 
 UE_TABLE = ColumnMap(
-    time=TimeEntry(column=TIME, unit="ms"),
+    time=TimeEntry(column=TIME),
     cell=TextEntry(column=NODE),
     ue=TextEntry(column="UE ID"),
     kpis=fields_of(
@@ -51,7 +51,7 @@ def read_cell_table(table: Table, options: ReadOptions, notes: Notes) -> Iterato
     columns = histogram_columns(table.header)
     at = locate(table.header, [TIME, NODE, *columns.values()])
     numbers = NumberReader(options.decimal)
-    times = TimeReader(numbers, notes, unit="ms")
+    times = TimeReader(numbers, notes)
     previous: dict[tuple[str, str], tuple[float, NDArray[np.float64]]] = {}
     for batch in table.batches(list(at.values())):
         numbers.survey([batch[at[TIME]]])

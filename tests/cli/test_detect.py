@@ -1,0 +1,98 @@
+import json
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from xapp.cli import app
+from xapp.detect.engine import Engine
+from xapp.errors import InputError
+from xapp.sim.cell import simulate
+from xapp.sim.scenario import Jammer, Scenario
+from xapp.sources.evidence_file import pack_evidence
+from xapp.sources.tidy import TidyWriter
+from xapp.store.model_dir import load_model
+
+CELL = "[bold]hall\x1b[2J"
+SCENARIO = Scenario(ues=3, duration_s=260, jammers=(Jammer(start_s=150, end_s=175),))
+ONSET = SCENARIO.start_time + 150
+
+
+def jamwatch(*words):
+    return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+
+
+def incidents(*words):
+    return [json.loads(line) for line in jamwatch("detect", *words, "--json").stdout.splitlines()]
+
+
+@pytest.fixture(scope="module")
+def recording():
+    recording = simulate(SCENARIO)
+    recording.reports.cell[:] = CELL
+    return recording
+
+
+@pytest.fixture(scope="module")
+def table(recording, tmp_path_factory):
+    path = tmp_path_factory.mktemp("detect") / "day.csv"
+    with TidyWriter(path, runs=True, labels=True) as writer:
+        for run in ("monday", "tuesday"):
+            writer.write(recording.reports, run, recording.jammed)
+    return path
+
+
+def test_each_run_starts_afresh_and_gives_a_line_of_json(table):
+    monday, tuesday = incidents(table)
+    assert (monday["run"], tuesday["run"], monday["cell"], monday["kind"]) == ("monday", "tuesday", CELL, "jamming")
+    assert ONSET - 2 <= monday["onset_at"] <= monday["opened_at"] <= ONSET + 5 < monday["closed_at"]
+    assert "jamming" in monday["causes"][0]["name"]
+    assert [monday[key] for key in ("opened_at", "causes")] == [tuesday[key] for key in ("opened_at", "causes")]
+
+
+def test_the_table_shows_names_as_plain_text(table):
+    shown = jamwatch("detect", table).stdout
+    assert "[bold]hall\\x1b[2J" in shown
+    assert "2 incidents in" in shown
+
+
+def test_scores_follow_the_input_order_whatever_it_is(table, tmp_path):
+    rows = pd.read_csv(table, dtype=str)
+    shuffled = rows.sample(frac=1, random_state=0)
+    shuffled.to_csv(tmp_path / "shuffled.csv", index=False)
+    in_order = incidents(table, "--scores", tmp_path / "a.csv")
+    assert (
+        sorted(incidents(tmp_path / "shuffled.csv", "--scores", tmp_path / "b.csv"), key=lambda i: i["run"]) == in_order
+    )
+    scores = pd.read_csv(tmp_path / "a.csv").score
+    pd.testing.assert_series_equal(pd.read_csv(tmp_path / "b.csv").score, scores[shuffled.index], check_index=False)
+    assert scores[rows.jammed == "1"].median() > scores[rows.jammed == "0"].quantile(0.95)
+
+
+def test_a_calibrated_model_catches_a_jammer_that_is_on_from_the_start(table, recording, tmp_path):
+    result = jamwatch("calibrate", table, "--out", tmp_path / "model")
+    assert "Learned 1 cell" in result.stdout and "labelled as jammed" in result.stderr
+    with TidyWriter(tmp_path / "jammed.csv") as writer:
+        writer.write(recording.reports[recording.jammed])
+    assert [each["kind"] for each in incidents(tmp_path / "jammed.csv", "--model", tmp_path / "model")] == ["jamming"]
+
+
+def test_the_report_is_one_page_with_charts_and_the_same_incidents(table, tmp_path):
+    assert incidents(table, "--report", tmp_path / "report.html") == incidents(table)
+    page = (tmp_path / "report.html").read_text()
+    assert "PUSCH SNR" in page and "<svg" in page and "day.csv" in page
+
+
+def test_evidence_replays_from_the_state_that_the_cell_had(recording, tmp_path):
+    reports, engine = recording.reports, Engine(load_model(None))
+    engine.observe(reports[reports.time < ONSET])
+    state, later = engine.export_cell(CELL), reports[reports.time >= ONSET]
+    live = engine.observe(later).events[-1].incident
+    (tmp_path / "evidence.zip").write_bytes(pack_evidence(state, later, {"incident.json": b"{}"}))
+    [replayed] = incidents(tmp_path / "evidence.zip")
+    assert (replayed["id"], replayed["opened_at"], replayed["closed_at"]) == (live.id, live.opened_at, live.closed_at)
+
+
+def test_an_output_never_overwrites_an_input(table):
+    with pytest.raises(InputError, match="already one of this command's files"):
+        jamwatch("detect", table, "--scores", table)
