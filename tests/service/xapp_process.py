@@ -134,14 +134,20 @@ class Crowd:
         simulated = SimulatedCell(Scenario(ues=ues))
         payloads = [indication_of(simulated.step()) for _ in range(periods)]
         self._payloads = payloads + payloads[::-1]
+        simulated.add(Jammer(start_s=periods, link="uplink"))
+        self._jammed_payloads, self._jammed = [indication_of(simulated.step()) for _ in range(periods // 10)], 0
         self.names, self.sent = [f"gnb-{number}" for number in range(cells)], 0
         self.socket = socket.create_connection(("127.0.0.1", port), timeout=BLOCKED_S)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
+    def jam(self, cells):
+        self._jammed = cells
+
     def send(self, count):
         for _ in range(count):
             period, cell = divmod(self.sent, len(self.names))
-            payload = self._payloads[(period + 7 * cell) % len(self._payloads)]
+            payloads = self._jammed_payloads if cell < self._jammed else self._payloads
+            payload = payloads[(period + 7 * cell) % len(payloads)]
             self.socket.sendall(encode(Message(MessageType.RIC_INDICATION, payload, meid=self.names[cell])))
             self.sent += 1
 

@@ -13,6 +13,7 @@ from xapp.service.backend import LiveBackend
 from xapp.service.clock import Clock
 from xapp.service.hub import LiveHub
 from xapp.service.part import Part, PartStatus
+from xapp.service.placement import Placement
 from xapp.service.recorder import recorded_engine
 from xapp.service.warm_up import warm_up
 from xapp.service.webhook import Webhook
@@ -52,8 +53,7 @@ class Service:
             engine,
             limits=settings.limits,
             cell_map=self._cell_map,
-            shard=settings.shard,
-            shards=settings.shards,
+            placement=Placement(settings.shard, settings.shards, settings.feeds, settings.cells),
             clock=clock,
         )
         self.ric = ric.build(hub, settings.ric, lambda: self.api.port)

@@ -69,10 +69,10 @@ class LiveBackend:
         self._hub.listen(listener)
 
     def cells(self) -> Sequence[CellStatus]:
-        return self._hub.cells() + [status for _, status in self._elsewhere().values()]
+        return self._hub.cells() + [status for _, status in self._hub.elsewhere().values()]
 
     def cell(self, cell: str) -> CellStatus | None:
-        return self._hub.cell(cell) or self._elsewhere().get(cell, (None, None))[1]
+        return self._hub.cell(cell) or self._hub.elsewhere().get(cell, (None, None))[1]
 
     def explain(self, cell: str) -> Explanation | None:
         if self._hub.watches(cell):
@@ -155,12 +155,8 @@ class LiveBackend:
     def policy_report(self, policy_id: str, start: float, end: float, timezone: str) -> "PolicyReport":
         return self._a1.report(policy_id, start, end, timezone)
 
-    def _elsewhere(self) -> dict[str, tuple[str, CellStatus]]:
-        cells = self._hub.shared.elsewhere(self.now()) if self._hub.shared else {}
-        return {cell: held for cell, held in cells.items() if not self._hub.watches(cell)}
-
     def _ours(self, cell: str) -> str:
         if self._hub.watches(cell):
             return cell
-        shard, _ = self._elsewhere()[cell]
+        shard, _ = self._hub.elsewhere()[cell]
         raise InputError(f"shard {shard} watches this cell: send the request to that instance")

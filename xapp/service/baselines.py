@@ -53,7 +53,7 @@ def roll_back_baseline(hub: LiveHub, cell: str) -> None:
 
     def roll_back(engine: Engine) -> None:
         events = engine.close_incident(cell, hub.now(), "The operator went back to the earlier baseline.")
-        engine.import_cell(before)
+        engine.import_cell(before, engine.status(cell).last_report_at)
         engine.excuse(cell, hub.now())
         hub.detection.publish(events, cell)
 

@@ -1,5 +1,6 @@
 """The service's knowledge about its cells: where each comes from, its latest status, and its saved state."""
 
+import functools
 import logging
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -11,6 +12,7 @@ from xapp.detect.status import CellStatus
 from xapp.errors import InputError
 from xapp.service.announcer import SNAPSHOTS, Snapshot
 from xapp.store import Store
+from xapp.store.uptime import last_heartbeat
 
 # With many cells each of these stretches, so that its share of the processor stays the same.
 STATUS_EVERY_S, STATUS_EVERY_S_PER_CELL = 0.5, 0.01
@@ -75,9 +77,10 @@ class CellBook:
         return [cell for origin in origins for cell in self._of_origin.get(origin, ())]
 
     def restore(self, is_ours: Callable[[Snapshot], bool], now: float) -> list[Event]:
+        stopped_at = functools.cache(functools.partial(last_heartbeat, self._store))
         for fields in self._store.items(SNAPSHOTS).values():
             snapshot = Snapshot(**fields)
-            if is_ours(snapshot) and self._import(snapshot, now):
+            if is_ours(snapshot) and self._import(snapshot, stopped_at(snapshot.shard), now):
                 self._enter(snapshot.cell, snapshot.source, snapshot.origin, now)
                 self.refresh(snapshot.cell)
         return [Event("updated", now, incident) for incident in self._engine.open_incidents()]
@@ -93,7 +96,7 @@ class CellBook:
         self._enter(cell, source, origin, now)
         self._cells[cell].changed = True
         fields = self._store.get(SNAPSHOTS, cell)
-        if not (fields and self._import(Snapshot(**fields), now)):
+        if not (fields and self._import(Snapshot(**fields), last_heartbeat(self._store, fields["shard"]), now)):
             return []
         return [Event("updated", now, incident) for incident in self._engine.open_incidents() if incident.cell == cell]
 
@@ -143,11 +146,12 @@ class CellBook:
         if not self._of_origin[origin]:
             del self._of_origin[origin]
 
-    def _import(self, snapshot: Snapshot, now: float) -> bool:
+    def _import(self, snapshot: Snapshot, stopped_at: float, now: float) -> bool:
+        """Had the cell fallen silent before its process stopped, there would be a later snapshot that says so."""
         try:
             if snapshot.at > now + FUTURE_S:
                 raise InputError("its state was saved under a clock that was ahead")
-            self._engine.import_cell(snapshot.state)
+            self._engine.import_cell(snapshot.state, min(stopped_at, now))
         except InputError as error:
             log.warning("%s is learned anew: %s", snapshot.cell, error, extra={"mdc": {"cell": snapshot.cell}})
             return False

@@ -19,9 +19,11 @@ from xapp.service.cell_book import CellBook
 from xapp.service.clock import Clock, SteadyClock
 from xapp.service.detection import Detection
 from xapp.service.part import PartStatus
+from xapp.service.placement import Placement
 from xapp.service.settings import LimitSettings
-from xapp.service.shards import SharedCells, owner
+from xapp.service.shards import SharedCells
 from xapp.service.upkeep import Upkeep
+from xapp.sources.settings import POST_SOURCE
 from xapp.store import Store
 from xapp.store.uptime import last_heartbeat
 
@@ -41,20 +43,19 @@ class LiveHub:
         *,
         limits: LimitSettings | None = None,
         cell_map: "CellMap | None" = None,
-        shard: int = 0,
-        shards: int = 1,
+        placement: Placement | None = None,
         clock: Clock | None = None,
     ) -> None:
         limits = limits or LimitSettings()
         self.store = store
-        self.instance = str(shard)
-        self._shard, self._shards = shard, shards
+        self._placement = placement = placement or Placement()
+        self.instance = str(placement.shard)
         self._clock = clock or SteadyClock(last_heartbeat(store, self.instance))
         self._book = CellBook(engine, store, self.instance)
         self._announcer = Announcer(store)
         self._upkeep = Upkeep(store, self.instance, self._clock, self._tidy)
         self._check_abandoned_at = 0.0
-        self.shared = SharedCells(store, self.instance) if shards > 1 else None
+        self.shared = SharedCells(store, self.instance) if placement.shards > 1 else None
         self.archive = Archive(store, self._clock, limits)
         self.detection = Detection(
             engine, self._book, self._announcer, self.archive, self._clock, limits, cell_map, self.shared
@@ -89,7 +90,9 @@ class LiveHub:
         self.detection.submit(source, origin, read, size)
 
     def submit_spectrum(self, cell: str, verdict: SpectrumVerdict) -> None:
-        self.call(lambda _: self.detection.observe_spectrum(cell, verdict))
+        """Every shard hears every watchdog, and only one may act on it."""
+        if self.watches(cell) or (self.owns(cell) and cell not in self.elsewhere()):
+            self.call(lambda _: self.detection.observe_spectrum(cell, verdict))
 
     def call(self, job: Callable[[Engine], T]) -> Future[T]:
         return self.detection.call(job)
@@ -102,7 +105,7 @@ class LiveHub:
         self._announcer.flush()
 
     def owns(self, node: str) -> bool:
-        return self._shards == 1 or owner(node, self._shards) == self._shard
+        return self._placement.owns(node)
 
     def watches(self, cell: str) -> bool:
         return cell in self._book
@@ -113,17 +116,23 @@ class LiveHub:
     def cell(self, cell: str) -> CellStatus | None:
         return self._book.statuses.get(cell)
 
+    def elsewhere(self) -> dict[str, tuple[str, CellStatus]]:
+        """The other shards' cells, each with its shard."""
+        cells = self.shared.elsewhere(self.now()) if self.shared else {}
+        return {cell: held for cell, held in cells.items() if not self.watches(cell)}
+
     def origin_of(self, cell: str) -> str | None:
         return self._book.origin_of(cell)
 
     def _is_ours(self, snapshot: Snapshot) -> bool:
-        if snapshot.source == "kpm" or int(snapshot.shard) >= self._shards:
-            return self.owns(snapshot.origin)
-        return snapshot.shard == self.instance
+        """Posted rows are watched by the shard that they were posted to."""
+        if snapshot.source == POST_SOURCE and int(snapshot.shard) < self._placement.shards:
+            return snapshot.shard == self.instance
+        return self.owns(snapshot.cell)
 
     def _tidy(self) -> None:
         if self.shared:
             self.shared.write()
         if time.monotonic() >= self._check_abandoned_at:
             self._check_abandoned_at = time.monotonic() + CHECK_ABANDONED_EVERY_S
-            self._announcer.close_abandoned(lambda cell: self._shards == 1 or cell in self._book.statuses, self.now())
+            self._announcer.close_abandoned(lambda cell: not self.shared or cell in self._book.statuses, self.now())

@@ -59,7 +59,7 @@ class Hub(Protocol):
         """Hear each event once it is stored. The listener must not block."""
 
     def owns(self, node: str) -> bool:
-        """Whether this shard is the one that watches an E2 node."""
+        """Whether this shard is the one that watches an E2 node, a feed or a cell."""
 
     def cells(self) -> list[CellStatus]:
         """This shard's cells, as they were at most a few seconds ago."""

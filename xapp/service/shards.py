@@ -1,7 +1,6 @@
-"""Several instances that divide the E2 nodes among them, and answer for each other's cells through the store."""
+"""Shards answer for each other's cells, by publishing them in the store."""
 
 import dataclasses
-import hashlib
 import threading
 import time
 
@@ -20,11 +19,6 @@ CACHE_S = 1.0
 
 _STATUS = TypeAdapter(CellStatus)
 _EXPLANATION = TypeAdapter(Explanation)
-
-
-def owner(node: str, shards: int) -> int:
-    """Rendezvous hashing: a shard that is added takes nodes from each of the others, and no other node moves."""
-    return max(range(shards), key=lambda shard: hashlib.blake2b(f"{shard}/{node}".encode(), digest_size=8).digest())
 
 
 class SharedCells:

@@ -12,5 +12,5 @@ class CellHistory:
 
     time: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
     kpis: dict[str, NDArray[np.float32]] = field(default_factory=dict)  # points x (value, baseline, low, high)
-    scores: dict[str, NDArray[np.float32]] = field(default_factory=dict)  # "evidence", and each detector's
+    scores: dict[str, NDArray[np.float32]] = field(default_factory=dict)  # 0 to 1: "score", and each detector's
     ues: NDArray[np.float32] = field(default_factory=lambda: np.empty(0, np.float32))
