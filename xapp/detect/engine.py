@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from xapp.detect import coverage, ensemble, scan, snapshot, summary
 from xapp.detect.detector import Features
+from xapp.detect.fusion import fuse
 from xapp.detect.incident import Event, Incident
 from xapp.detect.lifecycle import Case
 from xapp.detect.model import LEARNED_CELL, Model, Site
@@ -28,7 +29,6 @@ from xapp.kpi import Reports, SpectrumVerdict
 LEARNED_AFTER_S = 120.0
 IDLE_AFTER_S = 30.0
 SUSPECT = 0.4  # evidence
-HALF_SCORE_SURPRISE = 3.0
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,7 @@ class Outcome:
 
     @property
     def score(self) -> NDArray[np.float32]:
-        """Per row, 0 to 1: the mean of the physical evidence and of the supervised detectors that have a say."""
-        physical = self.surprise / (self.surprise + np.float32(HALF_SCORE_SURPRISE))
-        votes = [physical, *(scores for name, scores in self.detectors.items() if name != ensemble.Ensemble.name)]
-        return np.asarray(np.nanmean(votes, axis=0))
+        return fuse(self.surprise, self.detectors)
 
 
 @cache

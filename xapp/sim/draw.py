@@ -65,7 +65,7 @@ def draw_scenario(cause: str, seed: int, *, clean_s: float = 60, episode_s: floa
 
 
 def table_i_scenario(
-    frequency_mhz: int, power_dbm: float, seed: int, *, clean_s: float = 60, episode_s: float = 20
+    frequency_mhz: int, power_dbm: float, seed: int, *, clean_s: float = 120, episode_s: float = 20
 ) -> Scenario:
     """The paper's testbed: one busy NSA phone, 14 KPIs every 180 ms, and a jammer wider than the carrier."""
     rng = np.random.default_rng([seed, frequency_mhz, round(abs(power_dbm) * 10)])

@@ -47,7 +47,7 @@ _FLOW_FIELDS = (
     *("offered", "bits", "dropped", "blocks", "errors", "mcs_sum", "used"),  # summed over this period
 )
 _UE_FIELDS = (
-    *("boost_db", "overlap", "neighbour", "swing", "failing_s", "waiting_s", "idle_s"),
+    *("boost_db", "overlap", "neighbour", "swing", "caution_db", "failing_s", "waiting_s", "idle_s"),
     *("control_db", "cqi"),
     *("cqi_sum", "dl_db", "ul_db", "signal", "iterations"),
 )
@@ -65,6 +65,7 @@ class Tuning(NamedTuple):
     pusch_target_db: float
     closed_loop_db: float
     measurement_noise_db: float
+    cqi_recovery_db_s: float
     inactivity_s: float
 
 
@@ -132,8 +133,10 @@ def _sound_downlink(
         ue["overlap"] = _wander(ue["overlap"], step_s, PILOT_OVERLAP_S, rng)
         on_pilots = now["dl_control"] * (1.0 if now["dl_data"] else _linear(PILOT_OVERLAP_DB * ue["overlap"]))
         measured_db, ue["control_db"] = _sinr_db(signal, neighbour + on_pilots, tuning.sinr_ceiling_db), control_db
+    lingering_db = max(ue["caution_db"] - tuning.cqi_recovery_db_s * step_s - (dl["sinr_db"] - measured_db), 0.0)
+    ue["caution_db"] = dl["sinr_db"] - measured_db + lingering_db
     measured_db += tuning.measurement_noise_db * rng.standard_normal()
-    ue["cqi"] = _highest_within(carrier.cqi_sinr_db, measured_db) + 1
+    ue["cqi"] = _highest_within(carrier.cqi_sinr_db, measured_db - lingering_db) + 1
     ue["cqi_sum"] += ue["cqi"]
     ue["dl_db"] += measured_db
     believed_db = carrier.cqi_sinr_db[max(int(ue["cqi"]) - 1, 0)]

@@ -92,6 +92,7 @@ class Radio(_Plain):
     pusch_target_db: float = Field(22, ge=0, le=50)
     closed_loop_db: float = Field(0, ge=0, le=40)  # how far power control may raise a UE whose SINR is under target
     measurement_noise_db: float = Field(0.4, ge=0, le=10)
+    cqi_recovery_db_s: float = Field(1000, gt=0)  # a cautious UE lowers its CQI at once and raises it this slowly
     whole_indexes: bool = False  # CQI and MCS are rounded, not averaged
     inactivity_s: float = Field(MAX_DURATION_S, gt=0)  # an idle UE is released after this, and returns as another
 

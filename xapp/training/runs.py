@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -12,11 +13,12 @@ from xapp.detect.detector import Features
 from xapp.detect.engine import Engine
 from xapp.detect.incident import Incident
 from xapp.detect.model import Model, Site
+from xapp.errors import InputError
 from xapp.explain.symptoms import Symptoms
 from xapp.kpi import KPIS, Reports
 from xapp.training.examples import Examples
 
-FUSED = "fused"
+EVIDENCE, FUSED = "evidence", "fused"
 UNTYPED = "jammer"  # the type of jammed rows that name none
 ROWS_AT_ONCE = 20_000
 SETTLE_S = 4.0  # after a label changes, symptoms still show what came before
@@ -29,12 +31,15 @@ class LabelledRun:
     jammed: NDArray[np.float64]  # 0, 1, or NaN for a report that is replayed but not judged
     jammer: NDArray[np.object_]  # "" if none, or unknown
 
-    @property
+    def __getitem__(self, rows: slice) -> Self:
+        return type(self)(self.name, self.reports[rows], self.jammed[rows], self.jammer[rows])
+
+    @cached_property
     def types(self) -> NDArray[np.object_]:
         """The jammer's type for each jammed report, and "" for the others."""
         return np.where(self.jammed == 1, np.where(self.jammer == "", UNTYPED, self.jammer), "")
 
-    @property
+    @cached_property
     def labelled(self) -> NDArray[np.bool_]:
         """A heartbeat has no KPI, so no detector can be right or wrong about it."""
         return ~np.isnan(self.jammed) & ~np.isnan(self.reports.values).all(axis=1)
@@ -43,7 +48,7 @@ class LabelledRun:
 @dataclass(frozen=True)
 class Replay:
     run: LabelledRun
-    scores: dict[str, NDArray[np.float32]]  # per report, by detector, and FUSED
+    scores: dict[str, NDArray[np.float32]]  # per report, by detector, and EVIDENCE and FUSED
     incidents: list[Incident]
     symptoms: list[tuple[Symptoms, int]]  # each with the report whose label applies
     kept: NDArray[np.intp]
@@ -54,6 +59,20 @@ class Replay:
         kept, run = self.kept, self.run
         examples = Examples(self.windows, run.jammed[kept] == 1, run.jammer[kept], groups[kept])
         return examples[~np.isnan(examples.rows[:, : len(KPIS)]).all(axis=1)]
+
+
+def require_both_labels(runs: Sequence[LabelledRun]) -> dict[str, int]:
+    """Count the clean and the jammed reports."""
+    counts = {
+        kind: sum(int((run.jammed == label).sum()) for run in runs) for label, kind in enumerate(("clean", "jammed"))
+    }
+    for kind, count in counts.items():
+        if not count:
+            raise InputError(
+                f"no row is labelled as {kind}: give both 0 and 1 in a `jammed` column, or jammed intervals with "
+                "--labels. To learn from clean data alone, use `jamwatch calibrate`"
+            )
+    return counts
 
 
 def learn_site(runs: Iterable[LabelledRun]) -> Site:
@@ -73,7 +92,7 @@ def replay(
     for end in np.unique([*block_ends, *sample_ends, len(reports)]):
         outcome = engine.observe(reports[start:end], keep_features=True)
         assert outcome.features
-        scores.append({**outcome.detectors, FUSED: outcome.score})
+        scores.append({**outcome.detectors, EVIDENCE: outcome.surprise, FUSED: outcome.score})
         windows.append(outcome.features.windows[keep[start:end]])
         incidents |= {event.incident.id: event.incident for event in outcome.events}
         symptoms += [(engine.symptoms(reports.cell[row]), int(row)) for row in samples[sample_ends == end]]

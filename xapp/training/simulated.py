@@ -27,6 +27,7 @@ JAMMER_POWER_DB = (4.0, 26.0)
 WEAKEST_LABELLED_DB = 3.0
 MOST_UES = 4  # more only repeat each other
 RESTLESS_SHARE = 0.4
+CAUTIOUS_SHARE, CQI_RECOVERY_DB_S = 0.5, (0.7, 4.0)
 CALIBRATED_SHARE = 0.4
 KEPT_KPI_SHARE = 0.7  # in the third of scenarios whose stack sends less than it could
 EXAMPLES_PER_RUN = 60
@@ -67,7 +68,10 @@ def _scenario(number: int, kpis: tuple[str, ...], period_s: float, rng: Generato
     )
     jammers = [jammer.model_copy(update={"power_db": rng.uniform(*JAMMER_POWER_DB)}) for jammer in scenario.jammers]
     assert isinstance(scenario.ues, tuple)
-    scenario = scenario.but(jammers=jammers, ues=scenario.ues[:MOST_UES])
+    cautious = {"cqi_recovery_db_s": rng.uniform(*CQI_RECOVERY_DB_S)} if rng.random() < CAUTIOUS_SHARE else {}
+    scenario = scenario.but(
+        jammers=jammers, ues=scenario.ues[:MOST_UES], radio=scenario.radio.model_copy(update=cautious)
+    )
     return _restless(scenario, rng) if rng.random() < RESTLESS_SHARE else scenario
 
 

@@ -14,7 +14,7 @@ from xapp.training.augment import with_baselines_shifted, with_kpis_hidden
 from xapp.training.examples import Examples
 from xapp.training.forest import fit_forest
 from xapp.training.network import JAMMING, NOT_JAMMING, refine
-from xapp.training.runs import LabelledRun, learn_site, replay, thin, with_window
+from xapp.training.runs import LabelledRun, learn_site, replay, require_both_labels, thin, with_window
 from xapp.training.simulated import EXAMPLES_PER_RUN, PERIODS_S, corpus
 
 MOST_EXAMPLES_PER_CLASS = 25_000
@@ -44,15 +44,7 @@ def train(
     runs: Sequence[LabelledRun], recipe: Recipe, network: Network, tell: Tell = silently
 ) -> tuple[Model, Examples]:
     """Also returns the examples that the detectors were fitted on."""
-    counts = {
-        kind: sum(int((run.jammed == label).sum()) for run in runs) for label, kind in enumerate(("clean", "jammed"))
-    }
-    for kind, count in counts.items():
-        if not count:
-            raise InputError(
-                f"no row is labelled as {kind}: training needs both 0 and 1 in a `jammed` column, or --labels. "
-                "For clean data alone, use `jamwatch calibrate`"
-            )
+    counts = require_both_labels(runs)
     tell(f"Learning baselines from {counts['clean']:,} clean reports.")
     model = Model(learn_site(runs), network=network)
     windows_only = with_window(model, recipe.window, recipe.pairs_rats)
