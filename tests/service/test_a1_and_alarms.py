@@ -1,6 +1,7 @@
 """Policies and alarms through the real engine, store and sockets, against the stand-in platform."""
 
 import json
+import threading
 import time
 
 import httpx
@@ -16,7 +17,7 @@ from xapp.ric.a1.settings import A1Settings
 from xapp.ric.alarms.settings import AlarmSettings
 from xapp.ric.rmr.message import Message, MessageType
 from xapp.ric.rmr.transport import open_transport
-from xapp.service import a1, alarms
+from xapp.service import a1, alarms, enforcement
 from xapp.service.hub import LiveHub
 from xapp.sim.ric.a1_mediator import A1Mediator
 from xapp.sim.ric.alarm_manager import AlarmManager
@@ -168,6 +169,19 @@ def test_a_policy_that_is_not_applied_is_never_answered_ok_and_the_old_one_stays
     site.engine.broken = False
     assert site.put("p", {"false_alarms_per_week": 4}) == "OK"
     eventually(lambda: site.a1.status().problem is None)
+
+
+def test_a_policy_that_meets_a_stuck_engine_is_refused_and_applied_once_that_recovers(site, monkeypatch):
+    site.start(sync_period_s=0.05).play(1)
+    release = threading.Event()
+    with monkeypatch.context() as patch:
+        patch.setattr(enforcement, "ENGINE_WAIT_S", 0.05)
+        site.hub.call(lambda engine: release.wait(60))
+        answer = site.put("p", {"false_alarms_per_week": 2})
+    release.set()
+    assert answer == "ERROR"
+    eventually(lambda: site.mediator.status("p") == "ENFORCED")
+    assert site.engine.tuning["a"] == (2, False)
 
 
 def test_malformed_messages_are_counted_and_change_nothing(site):

@@ -1,5 +1,6 @@
 """Keeps the engine tuned to the policies in force, as policies and cells come and go."""
 
+import contextlib
 import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -50,7 +51,8 @@ class Enforcement:
         self._hub.store.settle()
 
     def refresh(self) -> None:
-        with self._lock:
+        # A detection thread that is stuck reports that itself.
+        with self._lock, contextlib.suppress(TimeoutError):
             self._tune(self.book)
 
     def _tune(self, book: PolicyBook) -> None:

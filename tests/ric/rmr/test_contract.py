@@ -209,6 +209,19 @@ def test_a_taken_port_and_a_missing_route_file_are_named(start, kind, tmp_path):
         start(kind, seed_routes=tmp_path / "absent.rt")
 
 
+def test_librmr_takes_the_port_of_a_predecessor_that_just_died_but_not_of_one_that_lives(start):
+    with socket.socket() as predecessor:
+        predecessor.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)  # librmr's only option
+        predecessor.bind((LOOPBACK, 0))
+        predecessor.listen()
+        port = predecessor.getsockname()[1]
+        with connect(port):
+            predecessor.accept()[0].close()  # it lingers in TIME_WAIT
+        with pytest.raises(InputError, match="cannot listen"):
+            start("librmr", port=port, route_port=None)
+    assert start("librmr", port=port, route_port=None).port == port
+
+
 def test_librmr_gets_our_acknowledgement_of_a_table_sent_as_the_route_manager_sends_it(start):
     xapp, manager = start(), start("librmr", route_port=None)
     from ricxappframe.rmr import rmr

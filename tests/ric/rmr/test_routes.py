@@ -65,6 +65,11 @@ def test_an_unreadable_record_is_counted_and_changes_nothing(record):
     assert (table.skipped, table.targets(Message(1))) == (1, ["good:1"])
 
 
+def test_a_message_with_endless_tables_is_cut_short():
+    table = table_of()
+    assert (len(table.feed("updatert|start\n" * 1000)), table.skipped) == (routes.MAX_TABLES_PER_MESSAGE, 1)
+
+
 def test_a_table_that_never_ends_is_given_up(monkeypatch):
     monkeypatch.setattr(routes, "MAX_TARGETS", 10)
     answers = table_of().feed("newrt|start|big\n" + "".join(f"rte|{number}|a:1\n" for number in range(20)))

@@ -24,7 +24,6 @@ log = logging.getLogger(__name__)
 
 TABLE_REQUEST_PERIOD_S = 5.0
 SEED_RELOAD_PERIOD_S = 60.0
-MAX_ACKS_PER_MESSAGE = 16  # the route manager sends two tables in a message
 
 
 class BuiltinTransport(Transport):
@@ -161,13 +160,18 @@ class BuiltinTransport(Transport):
             return
         # A table may name us by address, and the one on which it reached us is certainly ours.
         self._table.names.add(f"{message.return_path.wire.get_extra_info('sockname')[0]}:{self.port}")
-        for answer in self._table.feed(text_of(message.payload))[:MAX_ACKS_PER_MESSAGE]:
+        for answer in self._table.feed(text_of(message.payload)):
             self._counts["route_tables" if answer.startswith("OK") else "route_tables_rejected"] += 1
             self.reply(message._replace(sub_id=-1), MessageType.ROUTE_TABLE_STATE, f"{answer}\n\0".encode())
 
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        return socket.create_server((host, port), family=family_of(host))
     except OSError as error:
-        raise InputError(f"RMR cannot listen on {host}:{port}: {error.strerror}") from error
+        cause = str(error.strerror).partition(" (while")[0]
+        raise InputError(f"RMR cannot listen on {host}:{port}: {cause}. See the settings under ric.rmr") from error
+
+
+def family_of(host: str) -> socket.AddressFamily:
+    return socket.AF_INET6 if ":" in host else socket.AF_INET

@@ -5,9 +5,11 @@ and one that sends, because its sends can block.
 """
 
 import ctypes
+import errno
 import importlib
 import os
 import queue
+import socket
 import threading
 import weakref
 from collections.abc import Callable
@@ -15,7 +17,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from xapp.errors import InputError
-from xapp.ric.rmr.builtin import listen
+from xapp.ric.rmr.builtin import family_of, listen
 from xapp.ric.rmr.frames import NAME_BYTES, SOURCE_BYTES, text_of
 from xapp.ric.rmr.message import Message, MessageType
 from xapp.ric.rmr.routes import RouteTable
@@ -129,11 +131,13 @@ class LibrmrTransport(Transport):
         return _Context(rmr.rmr_init(str(port).encode(), rmr.RMR_MAX_RCV_BYTES, rmr.RMRFL_NONE), port, route_port)
 
     def _free(self, port: int) -> int:
-        """librmr cannot choose a port, and only logs a route port that is taken."""
+        """librmr cannot choose a port, only logs a route port that is taken, and shares one with another librmr."""
         try:
             with listen(self.settings.bind, port) as probe:
                 return probe.getsockname()[1]
         except InputError as error:
+            if _held_only_by_closed_connections(self.settings.bind, port):
+                return port
             if _contexts:
                 raise InputError(f"{error}. With librmr, a change of RMR settings needs a new process") from error
             raise
@@ -183,3 +187,15 @@ class LibrmrTransport(Transport):
         self._counts[{rmr.RMR_OK: "sent", rmr.RMR_ERR_NOENDPT: "unroutable"}.get(state, "send_failures")] += 1
         if buffer:
             rmr.rmr_free_msg(buffer)
+
+
+def _held_only_by_closed_connections(host: str, port: int) -> bool:
+    """For a minute after a librmr process ends, only a socket with librmr's own options can bind its port."""
+    try:
+        with socket.socket(family_of(host)) as probe:
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+            probe.bind((host, port))
+        with socket.socket(family_of(host)) as caller:
+            return caller.connect_ex((host, port)) == errno.ECONNREFUSED
+    except OSError:
+        return False

@@ -15,6 +15,7 @@ from xapp.ric.rmr.message import NO_SUBSCRIPTION, Message
 
 BY_NODE = "%meid"
 MAX_TARGETS = 100_000  # in one draft, and routes or nodes in one table
+MAX_TABLES_PER_MESSAGE = 16  # the route manager sends two, and each costs a copy of the live table
 MAX_RECORD_CHARS = 16_384
 _COMMENT = re.compile(r"(^|\s)#.*")
 _ENDPOINT = re.compile(r"\[?([\w.:-]{1,253}?)\]?:(\d{1,5})", re.ASCII)
@@ -86,8 +87,11 @@ class RouteTable:
 
     def feed(self, text: str) -> list[str]:
         """Take whole records. Returns the acknowledgements owed, one for each table that ended."""
-        answers = []
+        answers: list[str] = []
         for line in text.split("\n"):
+            if len(answers) == MAX_TABLES_PER_MESSAGE:
+                self.skipped += 1
+                break
             try:
                 if answer := self._take(line):
                     answers.append(answer)
