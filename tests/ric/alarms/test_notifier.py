@@ -76,10 +76,10 @@ def test_each_kind_and_each_group_has_its_own_alarm_and_degradation_has_none():
 
 
 def test_a_cell_that_joins_soon_is_a_quiet_update_and_one_that_joins_late_or_worsens_is_announced():
-    site = Site("abc").open("a").wait(10).open("b").wait(200).open("c", strength=3).wait(10)
+    site = Site("abc").open("a").wait(5).open("b").wait(205).open("c", strength=3).wait(3)
     site.change("a", "worsened", strength=8).wait(200)
     updates = [(it["at"], "".join(it["cells"]), it["announce_again"]) for it in site.notices[1:]]
-    assert updates == [(62, "ab", False), (210, "cab", True), (270, "acb", True)]
+    assert updates == [(12, "ab", False), (210, "cab", True), (220, "acb", True)]
     assert len({notice["id"] for notice in site.notices}) == 4
 
 

@@ -20,7 +20,7 @@ from xapp.store import IncidentRecord
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # the gravest first
 PLATFORM_SEVERITY: Severity = "MAJOR"  # at least
-SAME_EVENT_S = 60.0  # cells that join this soon are the same news; also the least time between updates
+SAME_EVENT_S = 60.0  # cells that join this soon are the same news
 
 
 class _Key(NamedTuple):
@@ -142,7 +142,7 @@ class Notifier:
         if not still_open:
             return
         severity = _gravest(alarm.kind, still_open)
-        if severity != alarm.severity or (alarm.has_news and now - alarm.notified_at >= SAME_EVENT_S):
+        if severity != alarm.severity or (alarm.has_news and now - alarm.notified_at >= self._settings.update_every_s):
             alarm.severity = severity
             _take_in(alarm, due)
             decisions.notices.append(alarm.notice("updated", now))

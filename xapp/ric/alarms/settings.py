@@ -22,3 +22,4 @@ class AlarmSettings(BaseModel):
         ge=0,
         description="With several cells, how long a notification waits for others hit by the same event.",
     )
+    update_every_s: float = Field(default=10.0, ge=0, description="The least time between updates of one alarm.")
