@@ -26,13 +26,13 @@ def marginals(
     definition: Definition, evidence: Mapping[str, int], interventions: Mapping[str, int]
 ) -> dict[str, NDArray[np.float64]]:
     """Each node's distribution, given states that were seen and states that were forced."""
-    inference = inference(definition.nodes.values(), interventions)
+    solver = inference(definition.nodes.values(), interventions)
     found = {}
     for name, node in definition.nodes.items():
         if name in evidence:
             found[name] = np.eye(len(node.states))[evidence[name]]
         else:
-            found[name] = inference.query([name], dict(evidence), show_progress=False).values
+            found[name] = solver.query([name], dict(evidence), show_progress=False).values
     return found
 
 
