@@ -18,15 +18,20 @@ from xapp.detect.calibration import calibrate
 from xapp.detect.engine import Engine
 from xapp.detect.incident import Incident
 from xapp.detect.model import Model
+from xapp.explain.symptoms import Symptoms
 from xapp.kpi import KPI_NAMES, Reports
 from xapp.sim.cell import simulate
 from xapp.sim.draw import draw_scenario
+from xapp.sim.scenario import Scenario
 from xapp.store.model_dir import load_model
-from xapp.training.network import JAMMING, NOT_JAMMING, labelled_symptoms, precision_gain
+from xapp.training.network import precision_gain
+from xapp.training.runs import replay
+from xapp.training.simulated import simulated_run
 
 FIRST_SEED = 7_000_000
 SCORED = ("uplink_jamming", "downlink_control_jamming", "downlink_data_jamming", "fade", "congestion")
 ALSO_SHOWN = ("downlink_jamming", "uplink_and_downlink_jamming")
+SETTINGS = {"congestion": {"kpis": "all"}}  # without RLC KPIs it opens no incident
 BIN_EDGES = (0.1, 0.3, 0.5, 0.7, 0.9)
 WEAK_JAMMERS_DB = (4, 6, 8)
 STRONG_RADAR_GAIN_DB = 60
@@ -41,7 +46,7 @@ def simulated_incidents(model: Model, cause: str, seeds: Iterable[int]) -> list[
     """Those that were announced during the episode."""
     found = []
     for seed in seeds:
-        recording = simulate(draw_scenario(cause, seed))
+        recording = simulate(draw_scenario(cause, seed, **SETTINGS.get(cause, {})))
         times = recording.reports.time[recording.cause == cause]
         if len(times):
             found += [one for one in incidents(model, recording.reports) if times[0] <= one.opened_at <= times[-1]]
@@ -73,20 +78,19 @@ def report_calibration(claims: list[tuple[float, bool]]) -> None:
 def report_precision(model: Model, seeds: range) -> None:
     """Weak control channel jammers, against as many runs each of fades and of congestion."""
     benign = [draw_scenario(cause, seed) for cause in ("fade", "congestion") for seed in seeds]
-    clean = [example for scenario in benign for example in moments(model, simulate(scenario))]
+    clean = [example for scenario in benign for example in moments(model, scenario)]
     for power_db in WEAK_JAMMERS_DB:
         examples = list(clean)
         for seed in seeds:
             scenario = draw_scenario("downlink_control_jamming", seed)
             weak = scenario.jammers[0].model_copy(update={"power_db": power_db})
-            examples += moments(model, simulate(scenario.but(jammers=(weak,))))
+            examples += moments(model, scenario.but(jammers=(weak,)))
         print(f"Control channel jammer {power_db} dB over the noise: {precision_gain(model.network, examples)}")
 
 
-def moments(model: Model, recording) -> list:
-    labels = np.where(recording.jammed, JAMMING, NOT_JAMMING).astype(object)
-    sampled = labelled_symptoms(Engine(model), recording.reports, labels, incidents_only=False)
-    return [(symptoms, label == JAMMING) for symptoms, label in sampled]
+def moments(model: Model, scenario: Scenario) -> list[tuple[Symptoms, bool]]:
+    run = simulated_run(scenario)
+    return [(symptoms, run.jammed[row] == 1) for symptoms, row in replay(run, model, symptoms_every_s=3).symptoms]
 
 
 def runs_of(rows: pd.DataFrame) -> list[Reports]:
@@ -111,12 +115,12 @@ def report_radar(model: Model, table: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--runs", type=int, default=300, help="simulated runs a cause")
+    parser.add_argument("--runs", type=int, default=600, help="simulated runs a cause")
     parser.add_argument("--model", type=Path, help="default: the shipped one")
     parser.add_argument("--radar", type=Path, help="the Stevens radar recordings as a tidy table with meta_ columns")
     options = parser.parse_args()
     chosen_model = load_model(options.model)
     report_causes(chosen_model, range(FIRST_SEED, FIRST_SEED + options.runs))
-    report_precision(chosen_model, range(FIRST_SEED, FIRST_SEED + options.runs // 5))
+    report_precision(chosen_model, range(FIRST_SEED, FIRST_SEED + options.runs // 10))
     if options.radar:
         report_radar(chosen_model, options.radar)

@@ -130,6 +130,10 @@ def test_healthy_needs_data_and_no_incident():
         assert NETWORK.explain(unseen).summary.startswith("There is nothing to judge")
 
 
+def test_a_lull_in_an_open_incident_is_called_a_lull():
+    assert NETWORK.explain(HEALTHY, "jamming").summary.startswith("The KPIs are near their baselines at present")
+
+
 def test_the_summary_gives_the_kpis_that_moved_the_verdict():
     explanation = NETWORK.explain(STORIES["uplink_jamming"])
     assert explanation.summary.endswith(

@@ -4,13 +4,9 @@ import numpy as np
 import pytest
 
 from tests.explain.stories import HEALTHY, STORIES, edited, story
-from xapp.detect.engine import Engine
-from xapp.detect.model import Model
 from xapp.errors import InputError
 from xapp.explain.network import Network
-from xapp.sim.cell import simulate
-from xapp.sim.scenario import Jammer, Scenario
-from xapp.training.network import JAMMING, NOT_JAMMING, PrecisionGain, labelled_symptoms, precision_gain, refine
+from xapp.training.network import JAMMING, NOT_JAMMING, PrecisionGain, precision_gain, refine
 
 NETWORK = Network.default()
 
@@ -70,12 +66,3 @@ def test_the_network_clears_a_detector_s_false_alarms_in_fades():
     gain = precision_gain(NETWORK, [(jammed, True), (faded, False), (HEALTHY, False)])
     assert gain == PrecisionGain(2, 0.5, 1, 1, 1)
     assert precision_gain(NETWORK, []) == PrecisionGain(0, None, None, None, None)
-
-
-def test_trouble_is_sampled_only_while_an_incident_is_open():
-    recording = simulate(Scenario(duration_s=150, jammers=(Jammer(start_s=90, end_s=120, link="uplink", power_db=20),)))
-    labels = np.full(len(recording.cause), "uplink_jamming", object)
-    labels[recording.reports.time > recording.reports.time[0] + 118] = ""
-    examples = list(labelled_symptoms(Engine(Model()), recording.reports, labels))
-    assert 6 <= len(examples) <= 10
-    assert all(symptoms.uplink_interference >= 1 for symptoms, _ in examples)

@@ -4,6 +4,7 @@
 # A table has one row per case: the parents' states, then one probability per state of the node.
 # `any` matches every state and `otherwise` every case; the first row that matches counts.
 # A node's first state is its normal one. `jamwatch train` refines every table that is not `fixed`.
+# Priors and fixed tables are engineering judgement; the other numbers were refined on the simulator.
 format: 1
 
 causes:
@@ -13,27 +14,27 @@ causes:
     next_check: Nothing needs checking.
   uplink_jamming:
     label: Uplink jamming
-    prior: 0.025
+    prior: 0.0205
     jams: uplink
     next_check: Check the base station's received noise per resource block, then sweep the uplink band near the antenna.
   downlink_jamming:
     label: Downlink jamming of control and data channels
-    prior: 0.015
+    prior: 0.0155
     jams: downlink
     next_check: Sweep the downlink band near the affected UEs, and ask whether a neighbouring cell has changed.
   downlink_control_jamming:
     label: Downlink control channel jamming
-    prior: 0.015
+    prior: 0.0155
     jams: downlink
     next_check: Sweep the downlink band near the affected UEs, looking at the control symbols and reference signals.
   downlink_data_jamming:
     label: Downlink data channel jamming
-    prior: 0.015
+    prior: 0.0155
     jams: downlink
     next_check: Ask whether a neighbouring cell has started or got busier, then sweep the downlink band under load.
   uplink_and_downlink_jamming:
     label: Jamming of both links
-    prior: 0.01
+    prior: 0.013
     jams: both
     next_check: Sweep the whole carrier near the antenna, and check the timing of neighbouring TDD cells.
   fade:
@@ -103,21 +104,21 @@ nodes:
     states: [absent, present]
     parents: [cause]
     table:
-      downlink_control_jamming: [0.497, 0.503]  # Wang et al. measured 0.503
-      downlink_jamming: [0.7, 0.3]
-      uplink_and_downlink_jamming: [0.7, 0.3]
+      downlink_control_jamming: [0.08485, 0.9151]  # Wang et al. measured 0.503
+      downlink_jamming: [0.4797, 0.5203]
+      uplink_and_downlink_jamming: [0.4487, 0.5513]
       local_interference: [0.8, 0.2]
-      otherwise: [0.96, 0.04]
+      otherwise: [0.9489, 0.05111]
   mcs_variance:
     label: MCS variance increase
     role: direct
     states: [absent, present]
     parents: [cause, inaccurate_cqi]
     table:
-      any, present: [0.05, 0.95]
-      downlink_control_jamming, absent: [0.261, 0.739]  # Wang et al. measured 0.845 over both rows
-      healthy, absent: [0.98, 0.02]
-      otherwise: [0.88, 0.12]
+      any, present: [0.0229, 0.9771]
+      downlink_control_jamming, absent: [0.5206, 0.4794]  # Wang et al. measured 0.845 over both rows
+      healthy, absent: [0.998, 0.002]
+      otherwise: [0.9411, 0.05886]
   downlink_loss:
     label: Worse downlink channel
     role: direct
@@ -216,9 +217,9 @@ nodes:
     states: [normal, repeated]
     parents: [cause]
     table:
-      healthy: [0.98, 0.02]
-      congestion: [0.97, 0.03]
-      otherwise: [0.92, 0.08]
+      healthy: [0.9172, 0.08284]
+      congestion: [0.9131, 0.08691]
+      otherwise: [0.9215, 0.07848]
 
   # ---- The radio KPIs. KPIs that move together share a node, which reads the worst of them.
   reported_quality:
@@ -230,10 +231,10 @@ nodes:
     states: [normal, lower, much_lower]
     parents: [downlink_loss, cause]
     table:
-      absent, any: [0.92, 0.07, 0.01]
-      present, downlink_data_jamming: [0.9, 0.08, 0.02]  # it spares the reference signals that CQI is measured on
-      present, fade: [0.2, 0.45, 0.35]
-      otherwise: [0.1, 0.25, 0.65]
+      absent, any: [0.9822, 0.01584, 0.001997]
+      present, downlink_data_jamming: [0.9825, 0.01545, 0.001999]  # it spares the reference signals that CQI is measured on
+      present, fade: [0.03994, 0.3258, 0.6343]
+      otherwise: [0.07319, 0.4426, 0.4842]
   cqi_jitter:
     label: CQI jumps about
     role: effect
@@ -243,9 +244,9 @@ nodes:
     states: [normal, higher, much_higher]
     parents: [inaccurate_cqi, cause]
     table:
-      absent, any: [0.92, 0.07, 0.01]
-      present, downlink_control_jamming: [0.1, 0.3, 0.6]
-      otherwise: [0.2, 0.55, 0.25]
+      absent, any: [0.9745, 0.02349, 0.001997]
+      present, downlink_control_jamming: [0.008536, 0.3041, 0.6873]
+      otherwise: [0.05418, 0.5414, 0.4045]
   mcs_jitter:
     label: MCS jumps about
     role: effect
@@ -255,8 +256,8 @@ nodes:
     states: [normal, higher]
     parents: [mcs_variance]
     table:
-      absent: [0.95, 0.05]
-      present: [0.15, 0.85]
+      absent: [0.9954, 0.004561]
+      present: [0.08771, 0.9123]
   downlink_mcs:
     label: Downlink MCS
     role: effect
@@ -266,8 +267,8 @@ nodes:
     states: [normal, lower, much_lower]
     parents: [downlink_loss]
     table:
-      absent: [0.9, 0.085, 0.015]
-      present: [0.15, 0.3, 0.55]
+      absent: [0.9692, 0.02884, 0.001998]
+      present: [0.01423, 0.2276, 0.7582]
   downlink_errors:
     label: Downlink block errors
     role: effect
@@ -277,10 +278,10 @@ nodes:
     states: [normal, higher, much_higher]
     parents: [downlink_loss, cause]
     table:
-      absent, any: [0.72, 0.26, 0.02]
-      present, downlink_control_jamming: [0.9, 0.07, 0.03]  # too low a CQI makes the data channel cautious
-      present, downlink_data_jamming: [0.15, 0.3, 0.55]
-      otherwise: [0.3, 0.4, 0.3]
+      absent, any: [0.762, 0.2227, 0.01539]
+      present, downlink_control_jamming: [0.9188, 0.05941, 0.02182]  # too low a CQI makes the data channel cautious
+      present, downlink_data_jamming: [0.07886, 0.3433, 0.5778]
+      otherwise: [0.2082, 0.4634, 0.3284]
   uplink_snr:
     label: PUSCH SNR
     role: effect
@@ -290,8 +291,8 @@ nodes:
     states: [normal, lower, much_lower]
     parents: [uplink_loss]
     table:
-      absent: [0.91, 0.08, 0.01]
-      present: [0.15, 0.3, 0.55]
+      absent: [0.9751, 0.02295, 0.001997]
+      present: [0.02564, 0.2254, 0.749]
   uplink_mcs:
     label: Uplink MCS
     role: effect
@@ -301,8 +302,8 @@ nodes:
     states: [normal, lower]
     parents: [uplink_loss]
     table:
-      absent: [0.94, 0.06]
-      present: [0.3, 0.7]
+      absent: [0.9898, 0.01022]
+      present: [0.1846, 0.8154]
   uplink_errors:
     label: Uplink block errors and decoder effort
     role: effect
@@ -312,8 +313,8 @@ nodes:
     states: [normal, higher]
     parents: [uplink_loss]
     table:
-      absent: [0.92, 0.08]
-      present: [0.45, 0.55]
+      absent: [0.9959, 0.004118]
+      present: [0.8028, 0.1972]
 
   # ---- Load and what users feel. A worse channel fills the cell and its queues too.
   cell_load:
@@ -324,9 +325,9 @@ nodes:
     states: [spare, full]
     parents: [overload, downlink_loss, uplink_loss]
     table:
-      present, any, any: [0.03, 0.97]
-      absent, absent, absent: [0.85, 0.15]
-      otherwise: [0.55, 0.45]
+      present, any, any: [0.002323, 0.9977]
+      absent, absent, absent: [0.8848, 0.1152]
+      otherwise: [0.6016, 0.3984]
   queues:
     label: RLC delay and drops
     role: effect
@@ -336,9 +337,9 @@ nodes:
     states: [normal, higher, much_higher]
     parents: [overload, downlink_loss, uplink_loss]
     table:
-      present, any, any: [0.05, 0.25, 0.7]
-      absent, absent, absent: [0.94, 0.055, 0.005]
-      otherwise: [0.45, 0.25, 0.3]
+      present, any, any: [0.02443, 0.05534, 0.9202]
+      absent, absent, absent: [0.951, 0.04257, 0.006399]
+      otherwise: [0.4647, 0.2042, 0.3311]
   throughput_decrease:
     label: Throughput decrease
     role: effect
@@ -348,10 +349,10 @@ nodes:
     states: [normal, lower]
     parents: [overload, downlink_loss, uplink_loss, mcs_variance]
     table:
-      present, any, any, any: [0.45, 0.55]
-      absent, absent, absent, absent: [0.93, 0.07]
-      absent, absent, absent, present: [0.7, 0.3]
-      otherwise: [0.5, 0.5]
+      present, any, any, any: [0.9096, 0.09038]
+      absent, absent, absent, absent: [0.9805, 0.01953]
+      absent, absent, absent, present: [0.8566, 0.1434]
+      otherwise: [0.8794, 0.1206]
 
   # ---- Witnesses. The detectors read the same KPIs, so they share one hidden opinion: however many of them
   # agree, they move the odds no further than that one opinion can.
@@ -376,8 +377,8 @@ nodes:
     states: [quiet, alarmed]
     parents: [looks_jammed]
     table:
-      absent: [0.96, 0.04]
-      present: [0.1, 0.9]
+      absent: [0.9738, 0.02621]
+      present: [0.006164, 0.9938]
   lstm:
     label: LSTM
     role: witness
@@ -386,8 +387,8 @@ nodes:
     states: [quiet, alarmed]
     parents: [looks_jammed]
     table:
-      absent: [0.95, 0.05]
-      present: [0.12, 0.88]
+      absent: [0.9888, 0.01125]
+      present: [0.05499, 0.945]
   ensemble:
     label: Autoencoder ensemble
     role: witness
@@ -396,8 +397,8 @@ nodes:
     states: [quiet, alarmed]
     parents: [looks_jammed]
     table:
-      absent: [0.85, 0.15]
-      present: [0.3, 0.7]
+      absent: [0.6403, 0.3597]
+      present: [0.06279, 0.9372]
   watchdog:
     label: Spectrum watchdog
     role: witness

@@ -78,7 +78,7 @@ def _quality_loss_db(changes: Mapping[str, KpiChange]) -> float | None:
 
 def _signal_loss(symptoms: Symptoms, _: Reader) -> int | None:
     loss_db = symptoms.signal_loss_db
-    if loss_db is None or math.isnan(loss_db):
+    if loss_db is None or not math.isfinite(loss_db):
         return None
     if loss_db < NOTABLE_SIGNAL_LOSS_DB:
         return Signal.STEADY

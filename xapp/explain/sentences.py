@@ -1,5 +1,6 @@
 """Two plain sentences: what happened, and the next thing to check."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -45,6 +46,11 @@ def describe(
     if leader.name == HEALTHY:
         return _healthy(symptoms, kpis, jamming, entry.next_check)
     because = f": {'; '.join(facts)}." if facts else "."
+    if leader.name == NOT_SURE and kpis and not (_moved(kpis) or symptoms.ues_hit or symptoms.ues_lost):
+        return Sentences(
+            f"The KPIs are near their baselines at present (jamming {_percent(jamming)}).",
+            "Watch whether the trouble returns; an incident closes by itself once the quiet lasts.",
+        )
     if leader.name == NOT_SURE:
         return Sentences(f"The cause is unclear (jamming {_percent(jamming)}){because}", entry.next_check)
     if not entry.jams:
@@ -87,11 +93,11 @@ def _facts(symptoms: Symptoms, kpis: Sequence[KpiEvidence]) -> list[str]:
     facts = [" and ".join(moved)] if moved else []
     if facts and symptoms.ues_hit:
         facts[-1] += f" on {_share_of_ues(symptoms.ues_hit, symptoms.ues_active)}"
-    loss_db = symptoms.signal_loss_db
-    if loss_db is not None and loss_db >= NOTABLE_SIGNAL_LOSS_DB:
-        facts.append(f"the signal is {loss_db:.0f} dB weaker")
-    elif loss_db is not None and facts:
-        facts.append("signal strength held")
+    if (loss_db := symptoms.signal_loss_db) is not None and math.isfinite(loss_db):
+        if loss_db >= NOTABLE_SIGNAL_LOSS_DB:
+            facts.append(f"the signal is {loss_db:.0f} dB weaker")
+        elif facts:
+            facts.append("signal strength held")
     if symptoms.ues_lost:
         facts.append(f"{_share_of_ues(symptoms.ues_lost, symptoms.ues_active)} vanished as quality collapsed")
     if symptoms.spectrum:

@@ -5,24 +5,20 @@ examples, and cases that share a row in the file still share it afterwards, so t
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from xapp.detect.engine import Engine
 from xapp.explain.causes import JAMMING_THRESHOLD
-from xapp.explain.definition import CAUSE, HEALTHY, Definition, Node, parse_definition, require_known
+from xapp.explain.definition import CAUSE, Definition, Node, parse_definition, require_known
 from xapp.explain.document import Location, with_numbers
 from xapp.explain.network import Network
 from xapp.explain.posterior import UNOBSERVED, Posterior, Readings
 from xapp.explain.symptoms import Symptoms
-from xapp.kpi import Reports
 
 JAMMING, NOT_JAMMING = "jamming", "not_jamming"
-SAMPLE_EVERY_S = 3.0
 PRIOR_WEIGHTS = (20, 80, 320, 1280)  # examples that a row of the file is worth; raised until its checks hold
 MOST_WEIGHT_PER_LABEL = 300  # a long recording repeats a few incidents, so more rows are not more knowledge
 LEAST_PROBABILITY = 0.002  # no training set is large enough to prove anything rarer
@@ -30,24 +26,6 @@ ROUNDS = 15
 DETECTOR_ALARM = 0.5
 
 Rows = dict[str, NDArray[np.float64]]
-
-
-def labelled_symptoms(
-    engine: Engine, reports: Reports, labels: NDArray[np.object_], *, incidents_only: bool = True
-) -> Iterator[tuple[Symptoms, str]]:
-    """Feed the engine, and sample each cell's symptoms every few seconds. `labels` has one per report; "" is unknown.
-
-    By default trouble counts only during an incident: a jammer that left no trace teaches nothing.
-    """
-    starts = np.flatnonzero(np.diff(reports.time // SAMPLE_EVERY_S, prepend=-np.inf)).tolist()
-    for start, stop in pairwise([*starts, len(reports)]):
-        engine.observe(reports[start:stop])
-        for cell, label in dict(zip(reports.cell[start:stop], labels[start:stop], strict=True)).items():
-            needs_incident = incidents_only and label not in (HEALTHY, NOT_JAMMING)
-            if label and (not needs_incident or engine.state(cell) in ("jamming", "degradation")):
-                symptoms = engine.symptoms(cell)
-                if symptoms.changes:
-                    yield symptoms, label
 
 
 def refine(network: Network, examples: Iterable[tuple[Symptoms, str]]) -> Network:
