@@ -1,15 +1,17 @@
+import inspect
 import shutil
 from contextlib import contextmanager
 
 import pytest
 
+from xapp.detect.engine import Engine
 from xapp.detect.model import Model
 from xapp.detect.settings import DetectSettings
 from xapp.errors import InputError
 from xapp.kpi import SpectrumVerdict
 from xapp.service import recorder as recorder_module
 from xapp.service.playback import Playback
-from xapp.service.recorder import recorded_engine
+from xapp.service.recorder import RecordedEngine, recorded_engine
 from xapp.service.replay import Ledger
 from xapp.sim.cell import SimulatedCell
 from xapp.sim.scenario import Jammer, Scenario
@@ -106,3 +108,12 @@ def test_a_failing_disk_is_reported_and_recording_resumes(tmp_path, monkeypatch)
         monkeypatch.setattr(recorder_module, "RETRY_AFTER_S", 0)
         engine.tick(2)
     assert (recorder.status().problem, len(list(folder.iterdir()))) == (None, 1)
+
+
+def test_every_method_that_changes_the_engine_is_recorded():
+    read_only = {"cells", "explain", "export_cell", "open_incidents", "site", "state", "status", "symptoms"}
+    for name, method in inspect.getmembers(Engine, inspect.isfunction):
+        if not name.startswith("_") and name not in read_only:
+            assert list(inspect.signature(vars(RecordedEngine)[name]).parameters) == list(
+                inspect.signature(method).parameters
+            )

@@ -136,7 +136,8 @@ def test_oai_file_is_followed_through_rewrites(start_feed, tmp_path):
     path = tmp_path / "nrMAC_stats.log"
     feed, batches = start_feed(stack="oai", path=path)
     assert "No such file" in eventually(feed.problem)
-    path.touch()
+    (tmp_path / "draft").write_text("\n")
+    (tmp_path / "draft").replace(path)
     eventually(lambda: not feed._failure)
     first, second, _ = (SAMPLES / "oai.log").read_text().split("\n\n")
     for count, text in enumerate([first + "\n\n", second + "\n\n", "\n" + second[1:] + "\n"], start=1):

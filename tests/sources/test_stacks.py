@@ -167,6 +167,12 @@ def test_a_cell_without_ues_still_reports_and_a_lost_message_does_not_halve_rate
     assert (reports.time[5:].tolist(), set(reports.ue[5:]), set(reports.cell)) == ([8, 9], {WHOLE_CELL}, {"1"})
 
 
+def test_a_cell_that_the_node_no_longer_has_gets_no_heartbeats(saved):
+    messages = [{"timestamp": time, "cells": [{"cell_metrics": {"pci": 1 + (time > 2)}}]} for time in range(1, 6)]
+    messages[0]["cells"][0]["ue_list"] = [{"rnti": 70, "cqi": 9}]
+    assert reports_of(saved(json.dumps(messages))).cell.tolist() == ["1", "1", "2", "2", "2"]
+
+
 def test_srsran4g_zeros_are_no_measurement_and_errors_are_percent(saved):
     ue = {"ue_rnti": 70, "dl_cqi": 0.1, "dl_bitrate": 0, "dl_bler": 0, "dl_mcs": 0}
     ue |= {"ul_bitrate": 8000, "ul_bler": 25, "ul_mcs": 7.5, "ul_snr": 9, "ul_phr": 20}

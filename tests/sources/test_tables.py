@@ -83,6 +83,7 @@ REFUSED = {
     "must be 0, 1 or empty": "time,cqi,jammed\n1,2,perhaps\n",
     "found no rows": HEADER,
     "is empty": "",
+    "not UTF-8": CLEAN.replace(",a,", ",Süd,").encode("latin-1"),
     "UTF-16": CLEAN.encode("utf-16"),
     "Parquet file is cut off": b"PAR1 and no more",
     "quotation mark is never closed": CLEAN + '"' + "1,a,1,1,1,1\n" * 100_000,

@@ -31,11 +31,11 @@ def calibrate(
     """Learn what is normal for each cell from recordings without a jammer. Rows labelled as jammed are left out."""
     from xapp.detect import calibration
     from xapp.detect.coverage import blind_spots
+    from xapp.detect.engine import LEARNED_AFTER_S
     from xapp.kpi import KPI_NAMES
     from xapp.store.model_dir import check_destination, load_model, save_model
 
     check_destination(out)
-    cells: set[str] = set()
     rows_done = clean_reports = jammed_reports = 0
 
     def clean(run: "Run") -> Iterator["Reports"]:
@@ -45,7 +45,6 @@ def calibrate(
             rows_done += len(chunk.input_rows)
             clean_reports += len(reports)
             jammed_reports += len(chunk.reports) - len(reports)
-            cells.update(reports.cell.tolist())
             advance(rows_done)
             if len(reports):
                 yield reports
@@ -62,6 +61,8 @@ def calibrate(
     calibrated = {"files": [file.name for file in files], "reports": clean_reports, "kpis": kpis}
     save_model(replace(shipped, site=site, provenance=shipped.provenance | {"calibration": calibrated}), out)
 
-    print(f"Learned {counted(len(cells), 'cell')} ({listed(sorted(cells))}) from {counted(clean_reports, 'report')}.")
+    if brief := [cell for cell in site.names if site.learned_s(cell) < LEARNED_AFTER_S]:
+        tell(f"Under {LEARNED_AFTER_S:g} s of clean data, so learning goes on in use: {listed(brief)}.")
+    print(f"Learned {counted(len(site.names), 'cell')} ({listed(site.names)}) from {counted(clean_reports, 'report')}.")
     print(f"KPIs: {', '.join(kpis)}.", *blind_spots(data.kpis), sep="\n")
     print(f"Use it with: jamwatch detect FILE --model {out}")

@@ -1,5 +1,6 @@
 """`jamwatch detect`: the incidents in a recording."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from xapp.detect.engine import Outcome
     from xapp.detect.incident import Incident
     from xapp.detect.model import Model
+    from xapp.detect.settings import DetectSettings
     from xapp.service.charts import IncidentCharts
     from xapp.service.playback import Playback
     from xapp.service.replay import OnOutcome
@@ -35,16 +37,23 @@ def detect(
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each incident.")] = False,
     scores: Annotated[Path | None, typer.Option(metavar="OUT.csv", help="Write a score for each input row.")] = None,
     report: Annotated[Path | None, typer.Option(metavar="OUT.html", help="Write the incidents as one page.")] = None,
+    false_alarms_per_week: Annotated[
+        float | None, typer.Option(min=1e-6, max=1e4, metavar="RATE", help="The budget for each cell; 1 unless given.")
+    ] = None,
     *,
     reading: ReadOptions,
 ) -> None:
     """Find the incidents in a recording. With no model, it learns each cell as it goes."""
     from xapp.detect.coverage import blind_spots, is_limited
+    from xapp.detect.settings import DetectSettings
     from xapp.sources.scores import writing_scores
     from xapp.store.model_dir import load_model
 
     _check_outputs([scores, report], [*files, reading.column_map, reading.labels])
+    if false_alarms_per_week is not None and math.isnan(false_alarms_per_week):
+        raise InputError("--false-alarms-per-week must be a number")
     loaded = load_model(model)
+    settings = DetectSettings(false_alarms_per_week=false_alarms_per_week) if false_alarms_per_week else None
     cells: set[str] = set()
     charts = None
     if report:
@@ -61,7 +70,7 @@ def detect(
             charts.add(chunk.reports, outcome)
 
     with writing_scores(scores) if scores else nullcontext() as row_scores:
-        incidents, source = _incidents_in(files, reading, loaded, on_outcome, charts)
+        incidents, source = _incidents_in(files, reading, loaded, settings, on_outcome, charts)
 
     remarks = ["These KPIs leave blind spots.", *blind_spots(source.kpis)] if is_limited(source.kpis) else []
     if unknown := sorted(cells.difference(loaded.site.names)):
@@ -78,14 +87,19 @@ def detect(
 
 
 def _incidents_in(
-    files: list[Path], reading: ReadOptions, model: "Model", on_outcome: "OnOutcome", charts: "IncidentCharts | None"
+    files: list[Path],
+    reading: ReadOptions,
+    model: "Model",
+    settings: "DetectSettings | None",
+    on_outcome: "OnOutcome",
+    charts: "IncidentCharts | None",
 ) -> tuple[list["Incident"], "Dataset | Playback"]:
     from xapp.service.playback import Playback, is_recording
     from xapp.service.replay import replay
 
     on_engine = charts.begin if charts else lambda engine: None
     if reading.format in (None, "recording") and all(map(is_recording, files)):
-        playback = Playback(files, model)
+        playback = Playback(files, model, settings)
         with progress_bar("Replaying", sum(file.stat().st_size for file in files)) as advance:
             incidents = list(playback.incidents(on_outcome, on_engine, advance))
         tell(*playback.notes)
@@ -100,7 +114,7 @@ def _incidents_in(
         on_outcome(run, chunk, outcome)
 
     with read_files(files, reading) as data, progress_bar("Detecting", data.row_count) as advance:
-        return list(replay(data, model, None, on_chunk, on_engine, charts.step_s if charts else None)), data
+        return list(replay(data, model, settings, on_chunk, on_engine, charts.step_s if charts else None)), data
 
 
 def _write_report(

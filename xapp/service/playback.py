@@ -31,7 +31,9 @@ def is_recording(path: Path) -> bool:
 
 
 class Playback:
-    def __init__(self, paths: Sequence[Path], model: Model) -> None:
+    def __init__(self, paths: Sequence[Path], model: Model, settings: DetectSettings | None = None) -> None:
+        """Without `settings`, the recorded ones apply."""
+        self._settings = settings
         self.row_count = 0
         self.kpis: set[str] = set()
         self._model = model
@@ -69,7 +71,7 @@ class Playback:
         yield from ledger.incidents(engine)
 
     def _engine_at(self, header: Header) -> Engine:
-        engine = Engine(self._model, DetectSettings.model_validate(header.settings))
+        engine = Engine(self._model, self._settings or DetectSettings.model_validate(header.settings))
         for method, *arguments in header.state:
             self._call(engine, method, arguments)
         return engine

@@ -176,9 +176,9 @@ class RecordedEngine(Engine):
         with self._recorded("accept_baseline", cell, now):
             return super().accept_baseline(cell, now)
 
-    def import_cell(self, blob: bytes) -> str:
-        with self._recorded("import_cell", blob):
-            return super().import_cell(blob)
+    def import_cell(self, blob: bytes, reporting_until: float | None = None) -> str:
+        with self._recorded("import_cell", blob, reporting_until):
+            return super().import_cell(blob, reporting_until)
 
     def forget_cell(self, cell: str) -> None:
         with self._recorded("forget_cell", cell):

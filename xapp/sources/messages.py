@@ -21,6 +21,8 @@ from xapp.sources.wording import quoted
 
 MAX_CELLS = 1_024
 GAPS_REMEMBERED = 5
+GONE_AFTER_S = 120.0
+EMPTY_CELLS = ""  # stands for the cells that a message does not name because they have no UE
 Message = Mapping[str, Any]
 
 
@@ -86,10 +88,15 @@ class MessageDecoder:
 
     def add(self, cells: dict[str, list[Ue]], sent_at: float, stamp: float) -> None:
         """The sender's clock gives the period, and the reports get the time `stamp`."""
-        if len(self._paces.keys() | cells.keys()) > MAX_CELLS:
+        named = {cell: ues for cell, ues in cells.items() if cell != EMPTY_CELLS}
+        if EMPTY_CELLS in cells:
+            named |= {cell: [] for cell, pace in self._paces.items() if cell not in named and pace.is_due(sent_at)}
+        elif named:
+            # The node has gone on without these cells, as after a change of PCI.
+            self._paces = {cell: pace for cell, pace in self._paces.items() if sent_at - pace.last_at < GONE_AFTER_S}
+        if len(self._paces.keys() | named.keys()) > MAX_CELLS:
             raise InputError(f"one source names more than {MAX_CELLS:,} cells")
-        due: dict[str, list[Ue]] = {cell: [] for cell, pace in self._paces.items() if pace.is_due(sent_at)}
-        for cell, ues in (due | cells).items():
+        for cell, ues in named.items():
             pace = self._paces.setdefault(cell, _Pace(sent_at, bool(ues)))
             pace.heard(sent_at, bool(ues))
             period_s = self._period_s or pace.period_s

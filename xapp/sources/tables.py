@@ -137,6 +137,11 @@ class CsvTable:
     def _parse(self, text: bytes, columns: Sequence[int]) -> Iterator[Batch]:
         if not text.strip():
             return
+        try:
+            text.decode()
+        except UnicodeDecodeError as error:
+            near = text[max(error.start - 20, 0) : error.end + 20].decode(errors="replace")
+            raise InputError(f"the text near {quoted(near)} is not UTF-8: save the table as UTF-8") from error
         if self.mend:
             text = b"\n".join(map(self._mended, text.splitlines()))
         refused: list[arrow_csv.InvalidRow] = []
@@ -172,7 +177,7 @@ class CsvTable:
                     f"the row {quoted(row.text)} has {row.actual_columns} cells where the header has "
                     f"{row.expected_columns}. Complete it or remove it"
                 ) from error
-            raise InputError(f"the table cannot be read. Save it as UTF-8 CSV ({error})") from error
+            raise InputError(f"the table cannot be read ({error})") from error
         # Files joined end to end repeat their header.
         first = pc.utf8_trim(table[names[0]], " \ufeff")
         is_row = pc.fill_null(pc.not_equal(first, self.header[columns[0]]), True)

@@ -68,14 +68,21 @@ class OaiStatsFeed(Feed):
         path = Path(self._address)
         written_at = path.stat().st_mtime  # what is there now may be days old
         self._failure = None
+        unfinished = None
         while not self.stopping.wait(POLL_S):
-            before = path.stat()
-            if before.st_mtime == written_at:
+            version = _version(path)
+            if version[0] == written_at:
                 continue
             with path.open(errors="replace") as file:
                 text = file.read(READ_BYTES)
-            after = path.stat()
-            if (before.st_mtime, before.st_size) != (after.st_mtime, after.st_size) or not text.endswith("\n"):
-                continue  # caught in the middle of a rewrite
-            self._emit(self._decoder.decode(text, self._now(), abs(after.st_mtime - written_at)))
-            written_at = after.st_mtime
+            # Caught in the middle of a rewrite, unless it still looks the same at the next poll.
+            if version != _version(path) or not (text.endswith("\n") or version == unfinished):
+                unfinished = version
+                continue
+            self._emit(self._decoder.decode(text + "\n", self._now(), abs(version[0] - written_at)))
+            written_at = version[0]
+
+
+def _version(path: Path) -> tuple[float, int]:
+    facts = path.stat()
+    return facts.st_mtime, facts.st_size

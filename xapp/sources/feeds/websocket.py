@@ -2,6 +2,7 @@
 
 import hmac
 import json
+import math
 from abc import abstractmethod
 from time import monotonic
 
@@ -18,6 +19,7 @@ from xapp.sources.stacks import amarisoft, srsran
 from xapp.sources.wording import quoted
 
 CONNECT_TIMEOUT_S = 3.0
+GREETING_WAIT_S = 1.0  # a proxy in between may send none
 
 
 class WebSocketFeed(JsonFeed):
@@ -72,19 +74,20 @@ class AmarisoftFeed(WebSocketFeed):
     remedy = "Check `com_addr` of the eNB or gNB (port 9001; 9000 is the core), and `password` against `com_auth`"
 
     def _converse(self, connection: ClientConnection) -> None:
-        ask_at = float("inf")  # while a greeting or a reply is awaited
         asked_at = monotonic()
+        ask_at = asked_at + GREETING_WAIT_S
         while not self.stopping.is_set():
             if monotonic() >= ask_at:
                 connection.send(json.dumps({"message": "ue_get", "stats": True}))
-                asked_at, ask_at = monotonic(), float("inf")
+                asked_at, ask_at = monotonic(), math.inf
             message = self._receive(connection, min(POLL_S, max(ask_at - monotonic(), 0)))
             kind = message.get("message")
             if kind == "ready" or (kind == "authenticate" and message.get("ready")):
                 ask_at = monotonic()
             elif kind == "authenticate":
                 connection.send(json.dumps({"message": "authenticate", "res": self._answer(message)}))
-            elif kind == "ue_get":
+                ask_at = math.inf
+            elif kind == "ue_get" or "ue_list" in message:
                 self._handle(message)
                 ask_at = asked_at + self.settings.period_s
 

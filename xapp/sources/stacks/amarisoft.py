@@ -7,7 +7,7 @@ from xapp.kpi import Rat
 from xapp.sources.column_map import ColumnMap, TextEntry, TimeEntry, column_key
 from xapp.sources.console import ConsoleStack
 from xapp.sources.fields import fields_of
-from xapp.sources.messages import JsonStack, Message, Ue
+from xapp.sources.messages import EMPTY_CELLS, JsonStack, Message, Ue
 
 DL_BLOCKS = ["dl_tx", "dl_retx"]
 UL_BLOCKS = ["ul_tx", "ul_retx"]
@@ -37,7 +37,7 @@ FIELDS = fields_of(
 def _cells(message: Message) -> dict[str, list[Ue]] | None:
     if "ue_list" not in message:
         return None
-    cells: dict[str, list[Ue]] = {}
+    cells: dict[str, list[Ue]] = {EMPTY_CELLS: []}
     for ue in message["ue_list"] or ():
         key = next((key for key in UE_KEYS if key in ue), "ran_ue_id")
         for raw in ue.get("cells") or ():

@@ -7,7 +7,7 @@ from typing import Any
 from xapp.kpi import Rat
 from xapp.sources.console import ConsoleStack
 from xapp.sources.fields import fields_of
-from xapp.sources.messages import JsonStack, Message, Ue
+from xapp.sources.messages import EMPTY_CELLS, JsonStack, Message, Ue
 from xapp.sources.rows import ONLY_CELL
 
 DL_BLOCKS = ["dl_nof_ok", "dl_nof_nok"]
@@ -41,8 +41,8 @@ def _cells(message: Message) -> dict[str, list[Ue]] | None:
     cells: dict[str, list[Ue]] = {}
     for report in message.get("cells", [message]) or ():
         pci = (report.get("cell_metrics") or {}).get("pci")
-        if pci is not None:
-            cells.setdefault(str(int(pci)), [])
+        if pci is not None or not report.get("ue_list"):
+            cells.setdefault(EMPTY_CELLS if pci is None else str(int(pci)), [])
         for entry in report.get("ue_list") or ():
             raw = entry.get("ue_container", entry)
             cells.setdefault(str(int(raw.get("pci", pci))), []).append(Ue(rnti_name(raw["rnti"]), Rat.NR, raw))
