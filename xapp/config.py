@@ -34,10 +34,16 @@ MOST_VALUES = 20_000  # YAML aliases can make a small file huge
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
-    model: Path | None = Field(None, description="A folder from `calibrate` or `train`. Unset: the shipped model.")
-    log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="The least that is logged.")
-    shards: int = Field(1, ge=1, le=64, description="Instances that divide the E2 nodes. More than one needs Redis.")
-    shard: int = Field(0, ge=0, description="Which of them this is, from 0.")
+    model: Path | None = Field(
+        default=None, description="A folder from `calibrate` or `train`. Unset: the shipped model."
+    )
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        default="info", description="The least that is logged."
+    )
+    shards: int = Field(
+        default=1, ge=1, le=64, description="Instances that divide the E2 nodes. More than one needs Redis."
+    )
+    shard: int = Field(default=0, ge=0, description="Which of them this is, from 0.")
     detect: DetectSettings = Field(default_factory=DetectSettings, description="Detection.")
     ric: RicSettings = Field(default_factory=RicSettings, description="The RIC: subscriptions, RMR, A1 and alarms.")
     feeds: Feeds = Field(default_factory=list, description="Metrics feeds of gNBs.")
@@ -187,7 +193,7 @@ def _keys(variable: str) -> list[str]:
 def _nested(keys: list[str], text: str) -> dict[str, Any]:
     """A list, an object or null is written in JSON. Anything else is text for the setting's own type."""
     try:
-        value = json.loads(text) if text.startswith(("[", "{")) or text == "null" else text
+        value: Any = json.loads(text) if text.startswith(("[", "{")) or text == "null" else text
     except ValueError:
         value = text  # such as an IPv6 address in brackets
     for key in reversed(keys):

@@ -26,7 +26,15 @@ def test_the_demo_finds_the_jammer_alone_and_then_keeps_serving(monkeypatch):
     finally:
         stopping.set()
         demo.join()
-    beats = ["subscribed", "steel door", "surge", "ENFORCED", "A jammer", "jamming on assembly-hall", "MAJOR alarm"]
+    beats = [
+        "subscribed",
+        "steel door",
+        "surge",
+        "ENFORCED",
+        "A jammer",
+        "jamming on assembly-hall opened",
+        "MAJOR alarm",
+    ]
     places = [story.index(beat) for beat in [*beats, "cleared the alarm", "Report of policy", "raised no alarm"]]
     assert places == sorted(places) and "The spectrum is jammed" in story
     assert (first["cell"], first["causes"][0]["name"]) == ("assembly-hall", "uplink_jamming")

@@ -19,7 +19,12 @@ SECOND_OF_REPORTS = 5 * 4 * len(CELLS)
 
 
 def hooked(receiver):
-    return [f"webhook.url={receiver.url}", "webhook.secret=0123456789abcdef", "ric.alarms.gather_s=0"]
+    return [
+        f"webhook.url={receiver.url}",
+        "webhook.secret=0123456789abcdef",
+        "ric.alarms.gather_s=0",
+        "ric.alarms.update_every_s=0",
+    ]
 
 
 def mirrored(redis):

@@ -10,7 +10,6 @@ from xapp.detect.model import Model
 from xapp.errors import InputError
 from xapp.kpi import Reports, SpectrumVerdict
 from xapp.service import baselines
-from xapp.service.announcer import SNAPSHOTS
 from xapp.service.hub import LiveHub
 from xapp.service.placement import Placement, rendezvous
 from xapp.service.settings import LimitSettings
@@ -18,6 +17,7 @@ from xapp.sim.cell import SimulatedCell
 from xapp.sim.scenario import Jammer, Scenario
 from xapp.store import IncidentQuery, Store
 from xapp.store.evidence import load_evidence
+from xapp.store.snapshots import SNAPSHOTS
 
 COMPILE_S = 300
 

@@ -3,6 +3,8 @@ import json
 import math
 import random
 import sqlite3
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -201,6 +203,21 @@ def test_on_a_full_disk_writes_stay_readable_and_are_saved_later(tmp_path):
     store.local.recover()
     assert not store.problems()
     check(Store(tmp_path / "s"))
+
+
+def test_the_store_opens_on_a_disk_that_is_already_full(tmp_path):
+    store = Store(tmp_path / "s")
+    store.save_incident(incident("a"))
+    store.close()
+    script = f"""
+import pathlib, resource
+from xapp.store import Store
+resource.setrlimit(resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
+store = Store(pathlib.Path({str(tmp_path / "s")!r}))
+store.mark("a", 1.0, note="read and written")
+print(store.incident("a").note, len(store.problems()))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "read and written 1\n"
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from xapp.errors import InputError
+
 DASHBOARD_PORT = 8080
 
 
@@ -26,5 +28,8 @@ def register(app: typer.Typer) -> None:
         logging.basicConfig(level=logging.ERROR)
         if port is None:
             port = DASHBOARD_PORT if stay else 0
-        if not run_demo(Console(highlight=False, markup=False), port, stay, until_signalled()):
-            raise typer.Exit(1)
+        try:
+            as_intended = run_demo(Console(highlight=False, markup=False), port, stay, until_signalled())
+        except InputError as error:
+            raise InputError(str(error).replace("api.port", "--port")) from None
+        raise typer.Exit(0 if as_intended else 1)

@@ -1,33 +1,23 @@
 """Events are stored, then announced, on a thread of their own.
 
-An event commits together with the state of its cell. After a crash the engine therefore comes back with exactly the
-incidents that anyone was told of: none is lost, and none opens a second time.
+An event that deserves a notification commits together with the state of its cell. After a crash the engine
+therefore comes back with every incident that anyone was told of: none is lost, and none opens a second time.
 """
 
 import dataclasses
 import logging
 import threading
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 from xapp.detect.incident import Event, HistoryEntry, Incident
 from xapp.service.groups import Groups
 from xapp.service.threads import Worker
 from xapp.store import IncidentQuery, Store
+from xapp.store.snapshots import Snapshot, save_snapshot
 
-SNAPSHOTS = "cells"
 UPDATE_EVERY_S = 1.0  # what deserves no notification waits this long, to share a commit
 
 log = logging.getLogger(__name__)
-
-
-class Snapshot(NamedTuple):
-    cell: str
-    source: str
-    origin: str
-    shard: str
-    at: float
-    state: bytes  # Engine.export_cell; empty for a cell that is forgotten
 
 
 class Announcer:
@@ -61,11 +51,8 @@ class Announcer:
             with self._store.transaction():
                 for event in events:
                     self._store.save_incident(event.incident, self._group_of(event.incident))
-                for cell, snapshot in snapshots.items():
-                    if snapshot.state:
-                        self._store.put(SNAPSHOTS, cell, snapshot._asdict(), snapshot.at)
-                    else:
-                        self._store.delete(SNAPSHOTS, cell)
+                while snapshots:
+                    save_snapshot(self._store, snapshots.popitem()[1])
             if events:
                 self._store.settle()
             for event in events:

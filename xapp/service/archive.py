@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from xapp.kpi import Reports
-from xapp.service.announcer import Snapshot
 from xapp.service.capture import EvidenceCapture, RecentReports
 from xapp.service.clock import Clock
 from xapp.service.recent import HistoryRecorder, score_table
 from xapp.service.settings import LimitSettings
 from xapp.service.threads import Worker
 from xapp.store import Store
+from xapp.store.snapshots import Snapshot
 
 if TYPE_CHECKING:
     from xapp.detect.engine import Outcome

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from xapp.api.server import ApiServer
 from xapp.config import Settings
+from xapp.detect.engine import Engine
 from xapp.errors import InputError
 from xapp.service import a1, alarms, feeds, ric
 from xapp.service.backend import LiveBackend
@@ -14,7 +15,6 @@ from xapp.service.clock import Clock
 from xapp.service.hub import LiveHub
 from xapp.service.part import Part, PartStatus
 from xapp.service.placement import Placement
-from xapp.service.recorder import recorded_engine
 from xapp.service.warm_up import warm_up
 from xapp.service.webhook import Webhook
 from xapp.sources.cell_map import CellMap
@@ -46,7 +46,7 @@ class Service:
         if settings.shards > 1 and store.mirror is None:
             raise InputError("shards share their state through Redis: set store.redis.host or DBAAS_SERVICE_HOST")
         self.config_problem: str | None = None
-        engine, self.recorder = recorded_engine(load_model(settings.model), settings.detect, settings.record)
+        engine, self.recorder = _engine(settings)
         self._cell_map = CellMap(settings.cells)
         self.hub = hub = LiveHub(
             store,
@@ -70,7 +70,7 @@ class Service:
         self.backend = LiveBackend(hub, engine, settings.model, policies, feed_part, watchdogs, self.statuses)
         self.api = ApiServer(self.backend, settings.api, callbacks=[self.ric.router], serve_ric=settings.ric.subscribes)
         # Policies are in force before the first report, and the RIC is told of us once we can answer it.
-        parts = [policies, notifications, _ApiPart(self.api), feed_part, watchdogs, self.ric]
+        parts: list[Part | None] = [policies, notifications, _ApiPart(self.api), feed_part, watchdogs, self.ric]
         self.parts: list[Part] = [part for part in parts if part]
 
     def statuses(self) -> dict[str, PartStatus]:
@@ -80,6 +80,15 @@ class Service:
             "cells": PartStatus(self._cell_map.ambiguity(), items=self._cell_map.status(self.hub.now())),
             **{part.name: part.status() for part in [*self.parts, self.recorder] if part},
         }
+
+
+def _engine(settings: Settings) -> tuple[Engine, Part | None]:
+    model = load_model(settings.model)
+    if settings.record.folder is None:
+        return Engine(model, settings.detect), None
+    from xapp.service.recorder import recorded_engine  # with Arrow, which costs 50 MB
+
+    return recorded_engine(model, settings.detect, settings.record)
 
 
 @contextmanager

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from xapp.detect.incident import Event, Incident
 from xapp.kpi import KPIS, Reports
-from xapp.service.announcer import Snapshot
 from xapp.service.recent import HistoryRecorder, number_cells
 from xapp.store import Store
 from xapp.store.evidence import Evidence, load_evidence, save_evidence
+from xapp.store.snapshots import Snapshot
 
 LONGEST_MEMORY_S = 600.0
 BEFORE_ONSET_S = 120.0

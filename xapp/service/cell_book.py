@@ -10,13 +10,14 @@ from xapp.detect.engine import Engine
 from xapp.detect.incident import Event
 from xapp.detect.status import CellStatus
 from xapp.errors import InputError
-from xapp.service.announcer import SNAPSHOTS, Snapshot
 from xapp.store import Store
+from xapp.store.snapshots import Snapshot, each_snapshot, load_snapshot
 from xapp.store.uptime import last_heartbeat
 
 # With many cells each of these stretches, so that its share of the processor stays the same.
 STATUS_EVERY_S, STATUS_EVERY_S_PER_CELL = 0.5, 0.01
 SNAPSHOT_EVERY_S, SNAPSHOT_EVERY_S_PER_CELL = 30.0, 0.5
+LATELY_S = 10.0
 FUTURE_S = 60.0
 CHANCE_TO_REPORT_S = 3600.0
 
@@ -28,7 +29,8 @@ class _Cell:
     source: str
     origin: str
     entered_at: float  # in this process
-    changed: bool = False  # since its state was last saved
+    saved_at: float = 0.0
+    changed: bool = False  # since then
 
 
 class _Rota:
@@ -78,8 +80,7 @@ class CellBook:
 
     def restore(self, is_ours: Callable[[Snapshot], bool], now: float) -> list[Event]:
         stopped_at = functools.cache(functools.partial(last_heartbeat, self._store))
-        for fields in self._store.items(SNAPSHOTS).values():
-            snapshot = Snapshot(**fields)
+        for snapshot in each_snapshot(self._store):
             if is_ours(snapshot) and self._import(snapshot, stopped_at(snapshot.shard), now):
                 self._enter(snapshot.cell, snapshot.source, snapshot.origin, now)
                 self.refresh(snapshot.cell)
@@ -95,8 +96,8 @@ class CellBook:
             return []
         self._enter(cell, source, origin, now)
         self._cells[cell].changed = True
-        fields = self._store.get(SNAPSHOTS, cell)
-        if not (fields and self._import(Snapshot(**fields), last_heartbeat(self._store, fields["shard"]), now)):
+        saved = load_snapshot(self._store, cell)
+        if not (saved and self._import(saved, last_heartbeat(self._store, saved.shard), now)):
             return []
         return [Event("updated", now, incident) for incident in self._engine.open_incidents() if incident.cell == cell]
 
@@ -106,8 +107,11 @@ class CellBook:
 
     def snapshot(self, cell: str, now: float) -> Snapshot:
         known = self._cells[cell]
-        known.changed = False
+        known.saved_at, known.changed = now, False
         return Snapshot(cell, known.source, known.origin, self._instance, now, self._engine.export_cell(cell))
+
+    def saved_lately(self, cell: str, now: float) -> bool:
+        return now - self._cells[cell].saved_at < LATELY_S
 
     def unsaved(self) -> list[str]:
         return [cell for cell, known in self._cells.items() if known.changed and cell in self.statuses]

@@ -17,6 +17,7 @@ import numpy as np
 
 from xapp.detect.engine import Engine
 from xapp.detect.incident import Event
+from xapp.errors import InputError
 from xapp.kpi import Reports, SpectrumVerdict
 from xapp.service.announcer import Announcer
 from xapp.service.archive import Archive
@@ -115,7 +116,10 @@ class Detection:
         now = self._clock.now()
         for cell in cells:
             self._refresh(cell, now)
-        self._announcer.add(events, [self._book.snapshot(cell, now) for cell in cells])
+        # A mere refresh is not worth a snapshot each second: a wide jammer would flood the RIC's Redis with them.
+        must_save = {*changed, *(event.incident.cell for event in events if event.type != "updated")}
+        saved = [cell for cell in cells if cell in must_save or not self._book.saved_lately(cell, now)]
+        self._announcer.add(events, [self._book.snapshot(cell, now) for cell in saved])
 
     def _run(self) -> None:
         while not self._stopping or self._inbox.waiting or self._jobs:
@@ -125,7 +129,7 @@ class Detection:
             except Exception as error:
                 busy = False
                 self._counts["engine_errors"] += 1
-                self._complain("engine", f"detection failed on some reports: {error!r}", trace=True)
+                self._complain("engine", f"detection failed, and goes on: {error!r}", trace=True)
             self._turned_at = time.perf_counter()
             if not busy:
                 self._woken.wait(IDLE_WAIT_S)
@@ -205,6 +209,8 @@ class Detection:
                 future.set_result(job(self._engine))
             except Exception as error:
                 future.set_exception(error)
+                if not isinstance(error, InputError | KeyError):  # those are the caller's to explain
+                    raise
 
     def _do_chore(self, now: float) -> bool:
         if (cell := self._book.snapshot_due(now)) is not None:

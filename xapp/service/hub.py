@@ -13,7 +13,7 @@ from xapp.detect.engine import Engine
 from xapp.detect.incident import Event
 from xapp.detect.status import CellStatus
 from xapp.kpi import Reports, SpectrumVerdict
-from xapp.service.announcer import Announcer, Snapshot
+from xapp.service.announcer import Announcer
 from xapp.service.archive import Archive
 from xapp.service.cell_book import CellBook
 from xapp.service.clock import Clock, SteadyClock
@@ -25,6 +25,7 @@ from xapp.service.shards import SharedCells
 from xapp.service.upkeep import Upkeep
 from xapp.sources.settings import POST_SOURCE
 from xapp.store import Store
+from xapp.store.snapshots import Snapshot
 from xapp.store.uptime import last_heartbeat
 
 if TYPE_CHECKING:

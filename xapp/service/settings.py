@@ -12,18 +12,24 @@ ENCODED_PREFIX = "whsec_"
 class LimitSettings(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    cells: int = Field(2000, ge=1, description="Cells that one instance watches. Reports of further ones are refused.")
-    forget_after_days: float = Field(7, gt=0, description="A cell that is silent this long is forgotten.")
-    chart_mb: float = Field(24, gt=0, description="Memory for the cells' charts, which reach back 6 hours at most.")
-    evidence_mb: float = Field(48, gt=0, description="Memory for the reports that precede an incident in its evidence.")
+    cells: int = Field(
+        default=2000, ge=1, description="Cells that one instance watches. Reports of further ones are refused."
+    )
+    forget_after_days: float = Field(default=7, gt=0, description="A cell that is silent this long is forgotten.")
+    chart_mb: float = Field(
+        default=20, gt=0, description="Memory for the cells' charts, which reach back 6 hours at most."
+    )
+    evidence_mb: float = Field(
+        default=40, gt=0, description="Memory for the reports that precede an incident in its evidence."
+    )
 
 
 class WebhookSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
-    url: SecretStr | None = Field(None, description="Where notifications are posted. Unset: no webhook.")
-    secret: SecretStr | None = Field(None, description="The key that signs them, of 16 characters or more.")
-    timeout_s: float = Field(5, gt=0, le=60, description="How long one attempt may take.")
+    url: SecretStr | None = Field(default=None, description="Where notifications are posted. Unset: no webhook.")
+    secret: SecretStr | None = Field(default=None, description="The key that signs them, of 16 characters or more.")
+    timeout_s: float = Field(default=5, gt=0, le=60, description="How long one attempt may take.")
 
     @model_validator(mode="after")
     def _usable(self) -> Self:

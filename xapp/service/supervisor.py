@@ -61,6 +61,8 @@ class Supervisor:
             set_log_level(new.log_level)
             return
         self.stop()
+        del self.service
+        gc.collect()  # so that two services' cells are never in memory at once
         try:
             self._start(new)
         except InputError:

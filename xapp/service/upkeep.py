@@ -43,9 +43,9 @@ class Upkeep:
 
     def _step(self) -> None:
         now = self._clock.now()
-        self._store.local.recover()
         if now >= self._beat_at:
             self._beat_at = now + HEARTBEAT_S
+            self._store.local.recover()
             self._uptime.beat(now)
         self._also()
         if time.monotonic() >= self._prune_at:

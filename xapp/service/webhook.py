@@ -26,7 +26,7 @@ class Webhook:
         assert settings.url and settings.secret
         self._url = settings.url.get_secret_value().strip()
         self._key = settings.signing_key()
-        self._timeout_s = settings.timeout_s
+        self._client = httpx.Client(timeout=settings.timeout_s, limits=httpx.Limits(max_keepalive_connections=0))
 
     def deliver(self, notification: dict[str, Any]) -> None:
         """Errors never quote the URL, which often holds a token."""
@@ -40,7 +40,7 @@ class Webhook:
         }
         try:
             # Streamed and left unread, so that an endless answer costs nothing.
-            with httpx.stream("POST", self._url, content=body, headers=headers, timeout=self._timeout_s) as response:
+            with self._client.stream("POST", self._url, content=body, headers=headers) as response:
                 status = response.status_code
         except httpx.HTTPError as error:
             raise ConnectionError(f"{type(error).__name__}: {error}") from None

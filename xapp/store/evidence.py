@@ -28,6 +28,7 @@ def save_evidence(store: Store, evidence: Evidence, at: float) -> None:
         "time": reports.time,
         "ue": ue_of_row.astype(np.int32),
         "rat": reports.rat,
+        "cell_state": np.frombuffer(evidence.cell_state or b"", np.uint8),
         "history.time": history.time,
         "history.ues": history.ues,
         **{f"kpi.{name}": column for name, column in columns if not np.isnan(column).all()},
@@ -35,12 +36,11 @@ def save_evidence(store: Store, evidence: Evidence, at: float) -> None:
         **{f"score.{name}": score for name, score in history.scores.items()},
     }
     packed = io.BytesIO()
-    np.savez_compressed(packed, **arrays)  # type: ignore[arg-type]
+    np.savez_compressed(packed, **arrays)
     fields = {
         "model": evidence.model,
         "cell": reports.cell[0] if len(reports) else "",
         "ues": ues.tolist(),
-        "cell_state": evidence.cell_state,
         "npz": packed.getvalue(),
     }
     store.put(EVIDENCE, evidence.incident_id, fields, at)
@@ -58,4 +58,4 @@ def load_evidence(store: Store, incident_id: str) -> Evidence | None:
     ues = [fields["ues"][row] for row in arrays["ue"]]
     reports = Reports.of(arrays["time"], fields["cell"], ues, named("kpi."), arrays["rat"])
     history = CellHistory(arrays["history.time"], named("band."), named("score."), arrays["history.ues"])
-    return Evidence(incident_id, fields["model"], reports, history, fields["cell_state"])
+    return Evidence(incident_id, fields["model"], reports, history, arrays["cell_state"].tobytes() or None)

@@ -3,6 +3,7 @@
 import fcntl
 import logging
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -11,6 +12,8 @@ from xapp.errors import InputError
 from xapp.store.sdl_address import SdlAddress
 from xapp.store.settings import StoreSettings
 from xapp.store.store import Store
+
+VOLUME_SHARE = 0.4  # indexes and the journal come on top, and a store that fills its volume cannot even delete
 
 log = logging.getLogger(__name__)
 
@@ -23,11 +26,13 @@ def open_store(settings: StoreSettings, instance: str = "0") -> Iterator[Store]:
         path: Path | None
         try:
             path = stack.enter_context(_claim(settings.state_folder(), instance))
+            room_mb = VOLUME_SHARE * shutil.disk_usage(path.parent).total / 1e6 or settings.max_mb
         except OSError as error:
             if settings.folder or address is None:
                 raise InputError(f"cannot keep state in {error.filename}: {error.strerror}. Set store.folder") from None
             log.info("no writable folder: state is kept in memory and in Redis")
-            path, settings = None, settings.model_copy(update={"max_mb": settings.redis.max_mb})
+            path, room_mb = None, settings.redis.max_mb
+        settings = settings.model_copy(update={"max_mb": min(settings.max_mb, room_mb)})
         store = stack.enter_context(closing(Store(path, settings)))
         if address:
             from xapp.store.sdl import SdlMirror

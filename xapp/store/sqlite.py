@@ -38,12 +38,20 @@ class Database:
     """Any thread may call. A file has a connection for readers, so they never wait for a commit."""
 
     def __init__(self, path: Path | None) -> None:
+        self._write_lock = self._read_lock = threading.Lock()
         try:
             self._writer = self._reader = _connect(path)
-            self._write_lock = self._read_lock = threading.Lock()
-            self._prepare(path)
-            if path:
-                self._reader, self._read_lock = _connect(path), threading.Lock()
+            try:
+                self._prepare(path)
+            except sqlite3.OperationalError:
+                # On a full disk there is no room for the file through which connections share. One alone needs none.
+                self._writer.close()
+                self._writer = self._reader = _connect(path)
+                self._writer.execute("PRAGMA locking_mode = EXCLUSIVE")
+                self._prepare(path)
+            else:
+                if path:
+                    self._reader, self._read_lock = _connect(path), threading.Lock()
         except sqlite3.Error as error:
             raise InputError(f"cannot open the store {path}: {error}. Move it away or set store.folder") from error
 
@@ -88,6 +96,11 @@ class Database:
 
     def with_prefix(self, collection: str, prefix: str) -> list[Document]:
         return self._documents("collection = ? AND key >= ? AND key < ?", collection, prefix, prefix + "\U0010ffff")
+
+    def names(self, collection: str) -> list[Document]:
+        """With an empty value in place of the real one."""
+        query = "SELECT collection, key, CASE WHEN value NOT NULL THEN x'' END FROM documents WHERE collection = ?"
+        return [Document(*row) for row in self._rows(query, collection)]
 
     def between(self, collection: str, since: float, until: float) -> list[Document]:
         return self._documents("collection = ? AND at >= ? AND at < ?", collection, since, until)

@@ -60,6 +60,9 @@ class Store:
         found = self.local.find(lambda database: database.with_prefix(collection, prefix))
         return {document.key: _unpack(document) for document in sorted(found, key=lambda document: document.key)}
 
+    def keys(self, collection: str) -> list[str]:
+        return sorted(document.key for document in self.local.find(lambda database: database.names(collection)))
+
     def between(self, collection: str, since: float, until: float) -> list[Any]:
         found = self.local.find(lambda database: database.between(collection, since, until))
         return [_unpack(document) for document in sorted(found, key=lambda document: (document.at, document.key))]
