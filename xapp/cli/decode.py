@@ -72,7 +72,7 @@ def _lines(file: str) -> Iterator[tuple[int, str]]:
 def _octets(line: str) -> bytes:
     """Hex as logs and Wireshark print it: plain, or with 0x, spaces or colons."""
     try:
-        return bytes.fromhex(line.lower().replace("0x", "").replace(":", ""))
+        return bytes.fromhex(line.strip("\"'").lower().replace("0x", "").replace(":", ""))
     except ValueError:
         raise InputError(f"not hex, or cut off within a byte: {line[:24]!r}") from None
 

@@ -1,6 +1,7 @@
 """What a KPM subscription asks for: the event trigger, and action formats 1 (the cell) and 4 (each UE of a slice)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from xapp.e2.asn1 import AnyInteger, Choice, ListOf, Sequence
@@ -40,6 +41,10 @@ class Action:
     @property
     def per_ue(self) -> bool:
         return self.slice_id is not None
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(column.name for column in self.columns))
 
     def trigger(self) -> bytes:
         period = {"reportingPeriod": self.period_ms}

@@ -1,7 +1,7 @@
 """The KPM RAN function definition: which measurements a node offers in which report style."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from xapp.e2.asn1 import AnyInteger, ListOf, Sequence, Text
 from xapp.e2.columns import MEASUREMENT_ID, NAME, clean_name
@@ -45,7 +45,7 @@ FUNCTION = Sequence(
 @dataclass(frozen=True)
 class KpmFunction:
     oid: str  # it does not give the version: srsRAN sends version 3 under the OID of version 2
-    styles: Mapping[int, tuple[str, ...]]  # report style: measurement names
+    styles: Mapping[int, tuple[str, ...]] = field(hash=False)  # report style: measurement names
 
 
 def claims_to_be_kpm(definition: bytes) -> bool:

@@ -86,7 +86,7 @@ class Node(Generic[R]):
                 "state": each.state.value,
                 "instance_id": each.instance_id,
                 "period_ms": each.action.period_ms,
-                "measurements": list(dict.fromkeys(column.name for column in each.action.columns)),
+                "measurements": each.action.names,
             }
             for each in self.subscriptions
         ]

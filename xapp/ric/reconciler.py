@@ -62,6 +62,8 @@ class Reconciler(Generic[R]):
         self.take_outcomes()
         problems = []
         for task in (self._discover, self._find_lost, self._run_timers, self._delete, self._request):
+            if self._stopping():
+                return
             try:
                 task()
             except PeerError as error:
@@ -96,12 +98,8 @@ class Reconciler(Generic[R]):
     def rest_ids(self) -> dict[str, str]:
         """What a later run needs to take over our subscriptions, or to delete them."""
         ids = self._earlier_ids | {f"obsolete-{rest_id}": rest_id for rest_id in self._to_delete}
-        for node in self.nodes.values():
-            if node.offer:
-                for each in node.subscriptions:
-                    if each.rest_id:
-                        ids[self._key(node.name, node.offer, each.action)] = each.rest_id
-        return ids
+        subscriptions = (each for node in self.nodes.values() for each in node.subscriptions)
+        return ids | {each.key: each.rest_id for each in subscriptions if each.rest_id}
 
     def unsubscribe_all(self, deadline: float) -> bool:
         """False if submgr is still creating some, so that another call is needed. Raises PeerError."""
@@ -149,10 +147,7 @@ class Reconciler(Generic[R]):
             return
         self._drop_subscriptions(node)
         node.offer, node.reader, node.trouble = offer, reader, None
-        node.subscriptions = [
-            Subscription(action, self._earlier_ids.pop(self._key(node.name, offer, action), None))
-            for action in reader.actions
-        ]
+        node.subscriptions = [self._take_over(node.name, offer, action) for action in reader.actions]
         self._tell_reader(node)
 
     def _find_lost(self) -> None:
@@ -215,7 +210,14 @@ class Reconciler(Generic[R]):
             subscription.accepted(self._submgr.subscribe(*request, subscription.rest_id), self._clock())
         except UnknownSubscription:
             subscription.rest_id = None
-            self._send(node, subscription)
+            if not node.may_have_crashed(self._clock()):
+                self._send(node, subscription)
+                return
+            # submgr forgets a request when its node goes, however briefly.
+            self._note_departure(node, self._clock())
+            for each in node.subscriptions:
+                if each.state is State.WANTED:
+                    self._retire(each.start_afresh(self._clock() + DELETION_WAIT_S))
         except Unreachable:
             raise
         except PeerError as error:
@@ -253,5 +255,6 @@ class Reconciler(Generic[R]):
             per_ue = [each for each in node.subscriptions if each.action.per_ue]
             node.reader.ues_subscribed = all(each.state is State.ACTIVE for each in per_ue)
 
-    def _key(self, node: str, offer: Offer, action: Action) -> str:
-        return hashlib.sha256(repr((self._identity, node, offer.function_id, action)).encode()).hexdigest()[:16]
+    def _take_over(self, node: str, offer: Offer, action: Action) -> Subscription:
+        key = hashlib.sha256(repr((self._identity, node, offer.function_id, action)).encode()).hexdigest()[:16]
+        return Subscription(action, key, self._earlier_ids.pop(key, None))

@@ -44,6 +44,7 @@ def back_off(first_s: float, failures: int, longest_s: float) -> float:
 @dataclass
 class Subscription:
     action: Action
+    key: str  # the same in every run that would send the same request
     rest_id: str | None = None
     state: State = State.WANTED
     instance_id: int | None = None
@@ -75,7 +76,7 @@ class Subscription:
 
     def notified(self, outcome: Outcome, now: float) -> None:
         if outcome.error:
-            headline = "the node refused the subscription" if outcome.refused else "the subscription failed"
+            headline = "the node rejected the subscription" if outcome.refused else "the subscription failed"
             self.failed(f"{headline}: {outcome.error}", now, refused=outcome.refused)
         else:
             self.state, self.instance_id, self.active_since = State.ACTIVE, outcome.instance_id, now

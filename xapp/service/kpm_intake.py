@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from xapp.detect.coverage import blind_spots, is_limited
@@ -17,16 +17,29 @@ from xapp.ric.rmr.message import Message
 from xapp.ric.settings import RicSettings
 from xapp.service.part import Hub
 from xapp.sources.kpm import KpmNode
-from xapp.sources.kpm_plan import plan_for
-from xapp.sources.kpm_profile import load_profiles, recognise
+from xapp.sources.kpm_plan import Plan, plan_for
+from xapp.sources.kpm_profile import Profile, load_profiles, recognise
 
 log = logging.getLogger(__name__)
 
 SOURCE = "kpm"
 UNNAMED_NODE = "e2-node"
+KINDS_OF_NODE = 64
 MAX_STATIC_NODES = 2048
 STATIC_NODE_MEMORY_S = 600.0
 COUNTERS = ("indications", "indications_ignored", "impossible_values", *(f"refused_{reason}" for reason in Refusal))
+
+
+@lru_cache(maxsize=KINDS_OF_NODE)
+def coverage(profile: Profile, kpis: frozenset[str]) -> dict[str, Any]:
+    """Which KPIs a node gives, which jammers they cannot reveal, and where to get more."""
+    feed = profile.feed or "the gNB's own metrics"
+    return {
+        "profile": profile.name,
+        "kpis": [kpi for kpi in KPI_NAMES if kpi in kpis],
+        "blind_spots": blind_spots(kpis) if kpis else [],
+        "enable": f"KPM shows too little of this cell: add {feed} as a feed." if kpis and is_limited(kpis) else None,
+    }
 
 
 class KpmIntake:
@@ -35,6 +48,8 @@ class KpmIntake:
         self._profiles = load_profiles(settings.profile_folder)
         if unknown := set(settings.profiles.values()) - self._profiles.keys():
             raise InputError(f"ric.profiles names {min(unknown)!r}; the profiles are {', '.join(self._profiles)}")
+        planner = partial(plan_for, period_ms=settings.period_ms, slices=settings.slice_ids())
+        self._plan_for = lru_cache(maxsize=KINDS_OF_NODE)(planner)
         self._static: dict[str, tuple[KpmNode, float]] = {}  # with the time of the latest indication
         self._refusals: dict[str, str] = {}  # node: why its latest indication was refused
         self.counts = Counter(dict.fromkeys(COUNTERS, 0))
@@ -42,15 +57,17 @@ class KpmIntake:
     def watches(self, node: str) -> bool:
         return self._settings.watches(node) and self._hub.owns(node)
 
-    def prepare(self, name: str, function: KpmFunction) -> KpmNode:
+    def plan(self, name: str, function: KpmFunction) -> tuple[Profile, Plan]:
         chosen = self._settings.profile_of(name)
         offered = {measurement for names in function.styles.values() for measurement in names}
         profile = self._profiles[chosen] if chosen else recognise(self._profiles, offered, is_whole_offer=True)
-        plan = plan_for(function, profile, self._settings.period_ms, self._settings.slice_ids())
-        node = KpmNode(name, profile, plan.actions)
-        facts = self.describe(node, plan.kpis)
+        return profile, self._plan_for(function, profile)
+
+    def prepare(self, name: str, function: KpmFunction) -> KpmNode:
+        profile, plan = self.plan(name, function)
+        facts = coverage(profile, plan.kpis)
         log.info("E2 node %s (%s) offers %s. %s", name, profile.name, ", ".join(facts["kpis"]), facts["enable"] or "")
-        return node
+        return KpmNode(name, profile, plan.actions)
 
     def take_subscribed(self, nodes: Mapping[str, Node[KpmNode]], message: Message, monotonic_now: float) -> None:
         """Other xApps' indications may reach us too, so only those of our own subscriptions count."""
@@ -76,17 +93,8 @@ class KpmIntake:
     def static_nodes(self) -> list[tuple[KpmNode, float]]:
         return list(self._static.values())
 
-    def describe(self, node: KpmNode, kpis: frozenset[str] | None = None) -> dict[str, Any]:
-        kpis = node.kpis if kpis is None else kpis
-        feed = node.profile.feed or "the gNB's own metrics feed"
-        return {
-            "profile": node.profile.name,
-            "kpis": [kpi for kpi in KPI_NAMES if kpi in kpis],
-            "blind_spots": blind_spots(kpis) if kpis else [],
-            "enable": f"KPM shows too little of this cell: add {feed} as a feed."
-            if kpis and is_limited(kpis)
-            else None,
-        }
+    def describe(self, node: KpmNode) -> dict[str, Any]:
+        return coverage(node.profile, node.kpis)
 
     def problem_of(self, node: KpmNode) -> str | None:
         return self._refusals.get(node.name) or node.advice()

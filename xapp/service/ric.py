@@ -54,6 +54,8 @@ class RicPart:
         self._malformed_notifications = 0
 
     def start(self) -> None:
+        if not self._settings.enabled:
+            return
         self._hub.call(lambda _: warm_up())
         self.transport.start()
         e2mgr_url, submgr_url = self._settings.url_of("e2mgr"), self._settings.url_of("submgr")

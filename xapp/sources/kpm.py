@@ -13,6 +13,7 @@ Reports carry the time of receipt. The node's own time stamp is never read.
 """
 
 import math
+from collections import deque
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -31,7 +32,7 @@ DEFAULT_PERIOD_MS = 1000
 FRESH_PERIODS = 1.5
 GAP_PERIODS = 2.5
 REPORTS_BEFORE_ADVICE = 10
-MAX_CELL_STREAMS = 16
+MAX_STREAMS = 16
 SMALLEST_STEP_S = 1e-6
 _BITRATES = slice(COLUMN["dl_bitrate"], COLUMN["ul_bitrate"] + 1)
 _PRB_USE = slice(COLUMN["dl_prb_use"], COLUMN["ul_prb_use"] + 1)
@@ -52,8 +53,8 @@ class KpmNode:
         self._decoder = MessageDecoder()
         self._expects_ues = any(action.per_ue for action in actions)
         self._ue_kpis: frozenset[str] = frozenset()
-        self._ue_subscriptions: list[int] = []
-        self._last_layout: Layout | None = None
+        self._ue_subscriptions: deque[int] = deque(maxlen=MAX_STREAMS)
+        self._unrecognised: deque[Layout] = deque(maxlen=MAX_STREAMS)
         self._ues_due_from = self._cell_heard_at = self._reported_at = -math.inf
         self._cell_parts: dict[Layout, tuple[float, Values]] = {}
         self._cell_row: Values | None = None
@@ -78,7 +79,7 @@ class KpmNode:
             (asked.columns, asked.period_ms) for asked in unconfirmed
         ]:
             return None
-        if self._choices and layout is not self._last_layout:
+        if self._choices and layout not in self._unrecognised:
             self._recognise(self._choices, layout)
         per_ue = [block for block in blocks if block.ues[0] is not None]
         reports = self._read_ues(per_ue, now, envelope.instance_id) if per_ue else self._read_cell(blocks[-1], now)
@@ -96,7 +97,7 @@ class KpmNode:
         return None
 
     def _recognise(self, profiles: Mapping[str, Profile], layout: Layout) -> None:
-        self._last_layout = layout
+        self._unrecognised.append(layout)
         found = recognise(profiles, {column.name for column in layout.columns or ()}, is_whole_offer=False)
         if found is not profiles[DEFAULT_PROFILE]:
             self.profile, self._choices = found, None
@@ -116,7 +117,7 @@ class KpmNode:
         self._expects_ues, self._ues_due_from = True, now
         self.ues_unreported, self._connected_without_reports = False, 0
         if self.profile.discard_first_report and subscription not in self._ue_subscriptions:
-            self._ue_subscriptions = [*self._ue_subscriptions[-MAX_CELL_STREAMS:], subscription]
+            self._ue_subscriptions.append(subscription)
             return None
         if self._cell_row is not None:
             batches.append(self._whole_cell(now, self._cell_row))
@@ -160,7 +161,7 @@ class KpmNode:
         fresh = [
             (layout, part) for layout, part in self._cell_parts.items() if now - part[0] <= FRESH_PERIODS * period_s
         ]
-        self._cell_parts = dict(fresh[-MAX_CELL_STREAMS:])
+        self._cell_parts = dict(fresh[-MAX_STREAMS:])
         if block.layout is not next(iter(self._cell_parts)):
             return None
         if len(self._cell_parts) == 1:
@@ -181,7 +182,7 @@ class KpmNode:
             growth = totals - latest.get(ue, before.get(ue, np.nan))
             row[places] = np.nan if (growth < 0).any() else growth
             latest[ue] = totals
-        self._totals = dict([*self._totals.items()][-MAX_CELL_STREAMS:]) | {block.layout: latest}
+        self._totals = dict([*self._totals.items()][-MAX_STREAMS:]) | {block.layout: latest}
         return values
 
     def _convert(self, conversion: Conversion, measured: Values) -> Values:

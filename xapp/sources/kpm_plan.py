@@ -40,6 +40,8 @@ def plan_for(function: KpmFunction, profile: Profile, period_ms: int, slices: Se
     cell_columns = _joined(rule.columns() for rule in sorted(cell_rules.values(), key=lambda rule: bool(rule.bins)))
     if profile.connected_ues and profile.connected_ues in cell_offer:
         cell_columns = (Column(profile.connected_ues), *cell_columns)
+    if not cell_columns and profile.heartbeat and profile.heartbeat.measurement in cell_offer:
+        cell_columns = profile.heartbeat.columns()
 
     kpis = frozenset(ue_kpis | cell_rules.keys())
     if all(KPIS[COLUMN[kpi]].layer == "PDCP" for kpi in kpis):

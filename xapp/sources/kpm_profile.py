@@ -86,6 +86,7 @@ class Profile:
     recognised_by: tuple[str, ...] = ()  # glob patterns: the node has one of these measurements
     offers_only: tuple[str, ...] = ()  # glob patterns: its function definition lists nothing else
     connected_ues: Name | None = None
+    heartbeat: Rule | None = None  # what to ask of the cell if nothing else would be
     shortest_period_ms: int = 1
     filters_by_slice: bool = True
     discard_first_report: bool = False

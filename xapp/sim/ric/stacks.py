@@ -5,6 +5,8 @@ The units here are written from the stacks' side and share nothing with the prof
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +17,8 @@ from xapp.kpi import KPI_NAMES, Reports
 from xapp.sources.kpm_profile import vendor_name
 
 Values = NDArray[np.float64]
-Meter = Callable[[Reports, float, Mapping[str, int | str]], Values]  # UEs, period in seconds, label
+Bins = Mapping[str, Values]  # axis: its index in each column of one measurement
+Meter = Callable[[Reports, float, Bins], Values]  # from UEs and a period in seconds to UEs x columns
 
 SAMPLES_PER_UE = 100
 CELL_PRBS = 106
@@ -37,12 +40,24 @@ class Stack:
 
 
 def measure(meters: Mapping[str, Meter], columns: tuple[Column, ...], ues: Reports, period_ms: int) -> Values:
-    return np.column_stack([meters[column.name](ues, period_ms / 1000, dict(column.label)) for column in columns])
+    return np.hstack([meters[name](ues, period_ms / 1000, bins) for name, bins in _measurements(columns)])
+
+
+@lru_cache(maxsize=64)
+def _measurements(columns: tuple[Column, ...]) -> list[tuple[str, Bins]]:
+    groups = [(name, [dict(column.label) for column in group]) for name, group in groupby(columns, lambda c: c.name)]
+    return [
+        (name, {axis: np.array([label[axis] for label in labels]) for axis in labels[0]}) for name, labels in groups
+    ]
+
+
+def _kpi(ues: Reports, kpi: str) -> Values:
+    return ues.column(kpi)[:, None]
 
 
 def _scaled(kpi: str, factor: float = 1, *, whole: bool = False, per_period: bool = False) -> Meter:
-    def meter(ues: Reports, period_s: float, label: Mapping[str, int | str]) -> Values:
-        values = ues.column(kpi) * factor * (period_s if per_period else 1)
+    def meter(ues: Reports, period_s: float, bins: Bins) -> Values:
+        values = _kpi(ues, kpi) * factor * (period_s if per_period else 1)
         return np.floor(values) if whole else values
 
     return meter
@@ -53,9 +68,9 @@ def _zero_if_missing(meter: Meter) -> Meter:
 
 
 def _blocks(link: str, *, failed: bool) -> Meter:
-    def meter(ues: Reports, period_s: float, label: Mapping[str, int | str]) -> Values:
-        sent = np.round(ues.column(f"{link}_packet_rate") * period_s)
-        return np.round(sent * ues.column(f"{link}_retx_rate")) if failed else sent
+    def meter(ues: Reports, period_s: float, bins: Bins) -> Values:
+        sent = np.round(_kpi(ues, f"{link}_packet_rate") * period_s)
+        return np.round(sent * _kpi(ues, f"{link}_retx_rate")) if failed else sent
 
     return meter
 
@@ -63,30 +78,33 @@ def _blocks(link: str, *, failed: bool) -> Meter:
 def _distribution(kpi: str, axis: str, first_bin_at: float = 0, used: Mapping[str, int] | None = None) -> Meter:
     """Samples fall in the two bins around the KPI. `used` names the rank and table that they fall under."""
 
-    def meter(ues: Reports, period_s: float, label: Mapping[str, int | str]) -> Values:
-        if any(name not in label for name in (axis, *(used or ()))):
-            return np.full(len(ues), np.nan)
-        share = np.clip(1 - np.abs(ues.column(kpi) - first_bin_at - int(label[axis])), 0, 1)
-        in_use = all(label[name] == index for name, index in (used or {}).items())
+    def meter(ues: Reports, period_s: float, bins: Bins) -> Values:
+        if not bins.keys() >= {axis, *(used or ())}:
+            return np.full((len(ues), len(next(iter(bins.values()), [0]))), np.nan)
+        share = np.clip(1 - np.abs(_kpi(ues, kpi) - first_bin_at - bins[axis]), 0, 1)
+        in_use = np.all([bins[name] == index for name, index in (used or {}).items()], axis=0)
         return np.round(np.nan_to_num(share) * SAMPLES_PER_UE * in_use)
 
     return meter
 
 
-def _total(meter: Meter) -> Meter:
-    def total(*arguments: object) -> Values:
-        values = meter(*arguments)  # type: ignore[arg-type]
-        return np.array([np.nan if len(values) and np.isnan(values).all() else np.nansum(values)])
+def _total(meter: Meter, weighted_by: str | None = None) -> Meter:
+    def total(ues: Reports, period_s: float, bins: Bins) -> Values:
+        values = meter(ues, period_s, bins)
+        if weighted_by:
+            values = np.round(values * np.nan_to_num(_kpi(ues, weighted_by)) * 100)
+        is_unknown = np.isnan(values).all(axis=0) & (len(ues) > 0)
+        return np.where(is_unknown, np.nan, np.nansum(values, axis=0))[None]
 
     return total
 
 
 def _first_ue_only(kpi: str) -> Meter:
-    return lambda ues, *_: np.where(np.arange(len(ues)) == 0, np.round(ues.column(kpi)), 1835.0)
+    return lambda ues, *_: np.where(np.arange(len(ues))[:, None] == 0, np.round(_kpi(ues, kpi)), 1835.0)
 
 
 def _connected(ues: Reports, *_: object) -> Values:
-    return np.array([float(len(ues))])
+    return np.array([[float(len(ues))]])
 
 
 _TRAFFIC = {
@@ -129,8 +147,8 @@ _SRSRAN = {
 }
 _OAI = {**_TRAFFIC, **_PDCP, "DRB.RlcSduDelayDl": _zero_if_missing(_scaled("dl_rlc_delay", 1000))}
 _OAI_CELL = {
-    "CARR.PDSCHMCSDist": _total(_distribution("dl_mcs", "distBinZ", used={"distBinX": 1, "distBinY": 2})),
-    "CARR.PUSCHMCSDist": _total(_distribution("ul_mcs", "distBinZ", used={"distBinX": 1, "distBinY": 0})),
+    "CARR.PDSCHMCSDist": _total(_distribution("dl_mcs", "distBinZ", used={"distBinX": 1, "distBinY": 2}), "dl_prb_use"),
+    "CARR.PUSCHMCSDist": _total(_distribution("ul_mcs", "distBinZ", used={"distBinX": 1, "distBinY": 0}), "ul_prb_use"),
     "RRC.ConnMean": _connected,
 }
 

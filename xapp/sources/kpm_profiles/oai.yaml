@@ -12,11 +12,13 @@ offers_only:
   - RRC.ConnMean
 discard_first_report: true  # it covers all the time since the UE attached
 feed: "OAI's MAC statistics (nrMAC_stats.log)"
+# A DU offers nothing else for the cell, so one bin shows that it is alive.
+heartbeat: {measurement: CARR.PDSCHMCSDist, bins: {value: z, x: [1, 1], y: [1, 1], z: [1, 1]}}
 kpis:
   dl_rlc_delay: [{measurement: DRB.RlcSduDelayDl, scale: 0.001, zero_is_missing: true}]
-  # X is the rank and Y the MCS table. OAI answers only when all three axes are given.
-  dl_mcs: [{measurement: CARR.PDSCHMCSDist, bins: {value: z, x: [1, 2], y: [1, 2], z: [0, 28]}, running_total: true}]
-  ul_mcs: [{measurement: CARR.PUSCHMCSDist, bins: {value: z, x: [1, 1], y: [0, 1], z: [0, 28]}, running_total: true}]
+  # Only for the whole cell; see oai-mcs.
+  dl_mcs: []
+  ul_mcs: []
   # Filled only where RRC measurement reports are configured, and then every few seconds.
   dl_sinr: []
   dl_rsrp: []
