@@ -129,13 +129,21 @@ def networks(repeats: int = 40) -> dict[str, float]:
     return results
 
 
+def _out_of_step(cell: NrCell, seconds: float) -> Iterator[Chunk]:
+    """Every two seconds, the watchdog's blocks meet the cell's frames at another phase."""
+    rng = np.random.default_rng(0)
+    for _ in range(round(seconds / 2)):
+        cell.read(int(rng.integers(round(BLOCK_S * RATE_HZ))))
+        yield from (chunk._replace(after_gap=not index) for index, chunk in enumerate(stream(cell, 2)))
+
+
 def clean_minutes(sites: int = 10, seconds: float = 60.0) -> dict[str, float]:
     """A minute of varying load at each of several sites, each calibrated on another 0.2 s. Not a timing."""
     totals: Counter[str] = Counter(incidents=0)
     for site in range(1, sites + 1):
         snr_db, baseline = simulated_site(site)
         confirmation = Confirmation(SidecarSettings(token=TOKEN).confirm_s)
-        for decision in offline.detect(stream(NrCell(snr_db=snr_db, site=site, seed=1), seconds), baseline):
+        for decision in offline.detect(_out_of_step(NrCell(snr_db=snr_db, site=site, seed=1), seconds), baseline):
             was_jammed = confirmation.state == "jammed"
             confirmation.add(decision, decision.end_s)
             totals.update(decisions=1, false_decisions=int(decision.jammed))

@@ -27,7 +27,7 @@ Bandwidth = Annotated[float | None, _option("--bandwidth", "HZ", "The cell's cha
 Spacing = Annotated[float | None, _option("--spacing", "HZ", "Subcarrier spacing. Found in the signal unless given.")]
 
 
-def checked(model: type[Settings], **given: Any) -> Settings:
+def checked(model: type[Settings], /, **given: Any) -> Settings:
     """Settings from the options that were given; the rest keep the model's defaults."""
     from pydantic import ValidationError
 

@@ -9,7 +9,7 @@ from pydantic import SecretStr
 from xapp.service.part import PartStatus
 from xapp.service.threads import Worker
 from xapp.sim.waveform import NR_20_MHZ, NrCell
-from xapp.sim.waveform_jammers import JAMMER_KINDS, Jammer
+from xapp.sim.waveform_jammers import JAMMER_KINDS, Jammer, JammerKind
 from xapp.spectrum.iq.stream import Chunk
 from xapp.spectrum.settings import SidecarSettings, SpectrumSettings, WatchdogSettings
 from xapp.spectrum.sidecar import Sidecar
@@ -57,7 +57,7 @@ class SimulatedWatchdog:
     def _look(self) -> None:
         wanted, length = self._wanted_jammer(), block_samples(self._tuning.sample_rate_hz)
         if wanted and wanted not in self._jammers:
-            kind = next((kind for kind in JAMMER_KINDS if kind == wanted), "barrage")
+            kind: JammerKind = next((kind for kind in JAMMER_KINDS if kind == wanted), "barrage")
             self._jammers[wanted] = Jammer(kind, JNR_DB, self._cell)
         position = round((time.monotonic() - self._started_at) * self._tuning.sample_rate_hz)
         for block in range(LOOK_BLOCKS):

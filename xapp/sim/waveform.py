@@ -180,8 +180,8 @@ class NrCell:
     def _modulate(self, gains: np.ndarray) -> np.ndarray:
         carrier, half = self.carrier, self.carrier.subcarriers // 2
         samples = np.zeros(carrier.slot_samples, np.complex64)
-        symbols = np.flatnonzero(gains.any(axis=1))
-        if not len(symbols):
+        symbols = np.flatnonzero(gains.any(axis=1)).tolist()
+        if not symbols:
             return samples
         start = self._rng.integers(len(self._payload) - gains.size)
         grid = (gains * self._payload[start : start + gains.size].reshape(gains.shape))[symbols]

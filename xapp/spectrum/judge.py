@@ -18,16 +18,18 @@ from xapp.spectrum.tiles import BANDS, decibels
 from xapp.spectrum.tuning import Tuning
 
 # The rise that a span of this many bands must show, on top of the site's own scatter. Narrow carriers come and go.
-SPAN_MARGINS_DB = {1: 12.0, 2: 6.0, 4: 1.0, 10: 0.5, BANDS: 0.2}
+SPAN_MARGINS_DB = {1: 12.0, 2: 6.0, 4: 1.6, 10: 0.7, BANDS: 0.2}
 SPAN_SHARE = 0.7  # of a span's bands must show it
 SCATTER_SIGMAS = 3.0
-RECENT_STRICTNESS = 2.0  # three blocks must show this many times the rise that four must
+# Times the margin and the scatter: for the whole window, and for its recent blocks alone.
+MARGIN_FACTORS = np.array([[1.0], [1.7]])
+SCATTER_FACTORS = np.array([[1.0], [4.0]])
 TRAFFIC_LEAK = 0.2  # of a cell's power may survive cancelling, through echoes and neighbours
 BARRAGE_SHARE = 0.6  # of the channel
 TONE_DB = 11.5  # over the baseline, and over the bins beside it
 TONE_FLANKS = np.array([3, 4, 5])
 COMB_TONES = 5  # a sweep that is over within a row looks like this many tones, or more
-RHYTHM_THRESHOLDS = np.array([6.5, 3.5, 5.5, 2.3])  # by view
+RHYTHM_THRESHOLDS = np.array([6.5, 3.5, 5.7, 2.3])  # by view
 CHIRP_BALANCE = 0.7  # of the differing views to the common ones, above which it is a sweep
 # Where other cells are heard, their traffic stays in the residual, and tests on it must ask for more.
 STRICTNESS_PER_DB = 0.15  # of the residual over the floor
@@ -36,7 +38,7 @@ BURST_DB = 8.0
 BURST_CHANCE = 2.0  # times the residual, a burst that noise alone may show
 SSB_SUBCARRIERS = 240
 SSB_DUTY_CYCLE_HZ = 4 * 15 / 14 / 0.020  # four symbols in 20 ms, once divided by the subcarrier spacing
-PULSE_DB = 8.0
+PULSE_DB = 6.0
 OVERLOAD_CLIPPED_SHARE = 0.05
 OVERLOAD_DC_OFFSET = 0.25
 DEAF_DB = 4.0
@@ -97,13 +99,14 @@ class _Comparison:
     def floor(self) -> _Finding:
         excess = np.array([self._excess(slice(None)), self._excess(slice(-RECENT_BLOCKS, None))])[:, self._channel]
         rise_db = decibels(1 + excess)
-        rise_db[1] = rise_db[1] / RECENT_STRICTNESS if self._now.residual else 0
+        rise_db[1] *= self._now.residual is not None
         spread_db, count = self._base.floor_spread_db[self._channel], excess.shape[1]
         sigmas = SCATTER_SIGMAS * self._strictness**0.5
         score, blocks, span = 0.0, 0, slice(0, count)
         for width, margin_db in SPAN_MARGINS_DB.items():
             width = min(width, count)
-            needed_db = margin_db + sigmas * np.sqrt(self._base.common_spread_db**2 + spread_db**2 / width)
+            scatter_db = sigmas * np.sqrt(self._base.common_spread_db**2 + spread_db**2 / width)
+            needed_db = margin_db * MARGIN_FACTORS + scatter_db * SCATTER_FACTORS
             spans = (rise_db / needed_db)[:, np.arange(count - width + 1)[:, None] + np.arange(width)]
             scores = np.sort(spans)[..., int(width * (1 - SPAN_SHARE))]
             row, first = divmod(int(scores.argmax()), scores.shape[1])
@@ -132,7 +135,7 @@ class _Comparison:
         beside = np.maximum(
             *(lines.take(np.arange(BINS) + side * TONE_FLANKS[:, None], mode="wrap").mean(axis=0) for side in (-1, 1))
         )
-        scores = decibels(lines / np.maximum(beside, self._base.lines * self._gain)) / TONE_DB
+        scores = decibels(lines / np.maximum(beside, self._base.lines * self._gain)) / (TONE_DB * self._strictness**0.5)
         if self._dc_fault:
             scores[BINS // 2 - 3 : BINS // 2 + 4] = 0
         channel = self._tuning.in_channel(BINS)
@@ -150,7 +153,7 @@ class _Comparison:
             return None
         heights, cycles = strongest_combs(self._now.rhythm / self._base.rhythm)
         scores = heights / RHYTHM_THRESHOLDS
-        scores[2:] /= self._strictness
+        scores /= self._strictness ** np.array([0.5, 0.5, 1, 1])
         score = float(scores.max())
         if score < 1:
             return _Finding(score, "pulsed", self._channel_hz)
@@ -166,7 +169,7 @@ class _Comparison:
         return max(float(np.median(excess[self._channel])), 0.0)
 
     def pulses(self) -> _Finding | None:
-        """Strong pulses with no rhythm, or with one that hides among the cell's own."""
+        """Strong pulses or sweeps with no rhythm, or with one that hides among the cell's own."""
         if not self._now.residual:
             return None
         weakest = float(self._now.residual.pulse.min())

@@ -10,7 +10,7 @@ import numpy as np
 import scipy.fft
 
 from xapp.errors import InputError
-from xapp.spectrum.tiles import BANDS, TINY, band_power, hann
+from xapp.spectrum.tiles import BANDS, band_power, decibels, hann
 
 SUBCARRIER_SPACINGS_HZ = (15e3, 30e3, 60e3)
 SPACING_RANGE_HZ = (7.5e3, 240e3)
@@ -19,7 +19,8 @@ _PREFIX_SHARE = 144 / 2048
 _SYMBOLS_PER_SUBCARRIER_PERIOD = 14 / 15
 _SYMBOLS_PER_TIMING = 7  # timing is found anew this often, because uplink slots arrive early
 _STEPS_PER_WINDOW = 4
-_MIN_PROMINENCE = 6.0
+_CLEARLY_BETTER = 3.0  # times the symbol's correlation at an arbitrary timing
+_SURE_DB = 1.5  # a spacing must cancel this much more than any other
 _SEARCH_BLOCKS = 7  # odd, so that the search visits every part of the frame
 _SEARCH_BLOCKS_WHEN_SURE = 101
 
@@ -39,22 +40,25 @@ class PrefixCanceller:
         # Shorter than the prefix, whose start holds echoes of the symbol before.
         self._step = max(1, int(0.75 * _PREFIX_SHARE * exact_lag / _STEPS_PER_WINDOW))
         self._width = self._step * _STEPS_PER_WINDOW
+        self._overlap = self._lag + self._width + 2 * self._step
         self._fft_size = -(-self._width // BANDS) * BANDS
         self._window = hann(self._width)
         cycles = scipy.fft.fftfreq(self._fft_size) * (exact_lag - self._lag)
         self._fractional_delay = np.exp(2j * np.pi * cycles).astype(np.complex64)
 
-    def cancel(self, samples: np.ndarray) -> Symbols:
-        starts, per_window, correlation = self._correlate(samples)
-        groups = np.arange(len(correlation))
+    def cancel(self, block: np.ndarray, before: np.ndarray) -> Symbols:
+        """One row for each symbol period of `block`, a little late: the end of the block `before` is used too."""
+        samples = np.concatenate([before[-self._overlap :], block])
+        starts, periods, correlation = self._correlate(samples, round(len(block) / self._period))
         timing = np.abs(correlation).argmax(axis=1)
-        turn = np.exp(-1j * np.angle(correlation[groups, timing])).astype(np.complex64)
-        # A group may straddle a change of timing, so each symbol may follow the group before or after instead.
-        own = np.minimum(np.arange(len(starts)) // _SYMBOLS_PER_TIMING, groups[-1])
-        choices = np.clip(own[:, None] + [0, -1, 1], 0, groups[-1])
-        fit = (per_window[starts[:, None] + timing[choices]] * turn[choices]).real
-        fit[:, 0] += np.abs(fit[:, 0])  # a change must be twice as good
-        group = choices[np.arange(len(starts)), fit.argmax(axis=1)]
+        turn = np.exp(-1j * np.angle(correlation[np.arange(len(timing)), timing])).astype(np.complex64)
+        # A group may straddle a change of timing, so a symbol follows another group if that suits it clearly better.
+        symbols = np.arange(len(starts))
+        own = np.minimum(symbols // _SYMBOLS_PER_TIMING, len(timing) - 1)
+        centred = periods - periods.mean(axis=1, keepdims=True)
+        fit = (centred[:, timing] * turn).real
+        fit[symbols, own] = np.abs(fit[symbols, own]) + _CLEARLY_BETTER * np.abs(centred).mean(axis=1)
+        group = fit.argmax(axis=1)
         first = (starts + timing[group]) * self._step
         windows = np.lib.stride_tricks.sliding_window_view(samples, self._width)
         head = scipy.fft.fft(windows[first] * self._window, self._fft_size)
@@ -64,24 +68,18 @@ class PrefixCanceller:
         residual = band_power(head - tail) / 2
         return Symbols(first, np.maximum(band_power(head + tail) / 2 - residual, 0) / 2, residual)
 
-    def prominence(self, samples: np.ndarray) -> float:
-        """How far one symbol timing stands out: under 3 for noise and for a wrong spacing."""
-        strength = np.square(np.abs(self._correlate(samples)[2]), dtype=np.float64)
-        profile = (strength / (np.median(strength, axis=1, keepdims=True) + np.finfo(float).tiny)).mean(axis=0)
-        return float(profile.max() / (np.median(profile) + TINY))
-
-    def _correlate(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Where each symbol period starts, the correlation at each step, and its sum by group and timing."""
+    def _correlate(self, samples: np.ndarray, symbols: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The step at which each symbol period starts, its correlation at each timing, and their sums by group."""
         steps = (len(samples) - self._lag) // self._step
         head = samples[: steps * self._step].reshape(steps, -1)
         per_step = np.vecdot(head, samples[self._lag : self._lag + head.size].reshape(steps, -1))
         count = steps - _STEPS_PER_WINDOW + 1
         per_window = np.sum([per_step[shift : shift + count] for shift in range(_STEPS_PER_WINDOW)], axis=0)
         timings = int(self._period / self._step) + 1
-        starts = np.arange(0, count - timings, self._period / self._step).astype(int)
+        starts = np.minimum(np.arange(symbols) * self._period / self._step, count - timings).astype(int)
         periods = np.lib.stride_tricks.sliding_window_view(per_window, timings)[starts]
-        correlation = np.add.reduceat(periods, np.arange(len(starts) // _SYMBOLS_PER_TIMING) * _SYMBOLS_PER_TIMING)
-        return starts, per_window, correlation - correlation.mean(axis=1, keepdims=True)  # a spur suits any timing
+        correlation = np.add.reduceat(periods, np.arange(symbols // _SYMBOLS_PER_TIMING) * _SYMBOLS_PER_TIMING)
+        return starts, periods, correlation - correlation.mean(axis=1, keepdims=True)  # a spur suits any timing
 
 
 class SpacingTracker:
@@ -96,13 +94,18 @@ class SpacingTracker:
         self.canceller = self._candidates[0] if usable else None
         self._blocks_to_search = 0
 
-    def hear(self, samples: np.ndarray) -> None:
+    def cancel(self, block: np.ndarray, before: np.ndarray) -> Symbols | None:
+        """With the spacing that has lately left the least behind. None if the sample rate is too low for any."""
+        if self.canceller is None:
+            return None
         self._blocks_to_search -= 1
-        if self._blocks_to_search > 0 or self.canceller is None or len(self._candidates) < 2:
-            return
-        prominence = {candidate: candidate.prominence(samples) for candidate in self._candidates}
-        best = max(prominence, key=prominence.__getitem__)
-        if prominence[best] >= max(_MIN_PROMINENCE, 2 * prominence[self.canceller]):
+        if self._blocks_to_search > 0 or len(self._candidates) < 2:
+            return self.canceller.cancel(block, before)
+        tried = {candidate: candidate.cancel(block, before) for candidate in self._candidates}
+        left_db = {candidate: decibels(tried[candidate].residual.mean(axis=0)).mean() for candidate in tried}
+        best, second = sorted(tried, key=left_db.__getitem__)[:2]
+        is_sure = left_db[best] <= left_db[second] - _SURE_DB
+        if is_sure:
             self.canceller = best
-        is_sure = prominence[self.canceller] >= 2 * _MIN_PROMINENCE
         self._blocks_to_search = _SEARCH_BLOCKS_WHEN_SURE if is_sure else _SEARCH_BLOCKS
+        return tried[self.canceller]

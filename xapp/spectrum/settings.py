@@ -42,13 +42,17 @@ class SpectrumSettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
-    sidecar: Address | None = Field(None, description="The sidecar's host:port. Unset: no spectrum evidence.")
-    token: Token | None = Field(None, description="The sidecar's token.")
-    tls_ca: Path | None = Field(None, description="Certificate that the sidecar's must be signed by. Unset: no TLS.")
+    sidecar: Address | None = Field(default=None, description="The sidecar's host:port. Unset: no spectrum evidence.")
+    token: Token | None = Field(default=None, description="The sidecar's token.")
+    tls_ca: Path | None = Field(
+        default=None, description="Certificate that the sidecar's must be signed by. Unset: no TLS."
+    )
     cells: dict[WatchdogName, list[str]] = Field(
         default_factory=dict, description="The cells that each watchdog hears. An unlisted watchdog is only shown."
     )
-    stale_after_s: float = Field(5.0, gt=0, description="A watchdog that is silent for this long is shown as stale.")
+    stale_after_s: float = Field(
+        default=5.0, gt=0, description="A watchdog that is silent for this long is shown as stale."
+    )
 
     @model_validator(mode="after")
     def _sidecar_has_token(self) -> "SpectrumSettings":
@@ -60,20 +64,32 @@ class SpectrumSettings(BaseModel):
 class SidecarSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
-    listen: Address = Field(f"127.0.0.1:{DEFAULT_PORT}", description="Where watchdogs and the xApp connect.")
+    listen: Address = Field(default=f"127.0.0.1:{DEFAULT_PORT}", description="Where watchdogs and the xApp connect.")
     token: Token = Field(description="The xApp's token, and the watchdogs' too unless they have their own.")
     watchdog_tokens: dict[WatchdogName, Token] = Field(
         default_factory=dict, description="A token for each watchdog. If any is set, only these watchdogs may connect."
     )
-    tls_cert: Path | None = Field(None, description="PEM file with the certificate and its key. Unset: no TLS.")
-    state: Path | None = Field(None, description="Folder that keeps each watchdog's baseline, in a folder of its name.")
-    detector: DetectorName = Field("baseline", description="What judges: our baseline detector, or the CNN or CAE.")
-    model: Path | None = Field(None, description="Folder written by `spectrum train`, for the CNN or CAE.")
-    learn_s: float = Field(10.0, gt=0, description="Air time from which a watchdog without a baseline learns one.")
-    confirm_s: float = Field(1.0, gt=0, description="A jammer is confirmed once most decisions of this long show it.")
-    max_watchdogs: int = Field(64, gt=0, description="Watchdogs that the sidecar knows at once.")
-    max_frames_per_s: float = Field(250.0, gt=0, description="Frames a second from one watchdog; more are refused.")
-    max_megabytes_per_s: float = Field(50.0, gt=0, description="Data a second from one watchdog; more is refused.")
+    tls_cert: Path | None = Field(default=None, description="PEM file with the certificate and its key. Unset: no TLS.")
+    state: Path | None = Field(
+        default=None, description="Folder that keeps each watchdog's baseline, in a folder of its name."
+    )
+    detector: DetectorName = Field(
+        default="baseline", description="What judges: our baseline detector, or the CNN or CAE."
+    )
+    model: Path | None = Field(default=None, description="Folder written by `spectrum train`, for the CNN or CAE.")
+    learn_s: float = Field(
+        default=10.0, gt=0, description="Air time from which a watchdog without a baseline learns one."
+    )
+    confirm_s: float = Field(
+        default=1.0, gt=0, description="A jammer is confirmed once most decisions of this long show it."
+    )
+    max_watchdogs: int = Field(default=64, gt=0, description="Watchdogs that the sidecar knows at once.")
+    max_frames_per_s: float = Field(
+        default=250.0, gt=0, description="Frames a second from one watchdog; more are refused."
+    )
+    max_megabytes_per_s: float = Field(
+        default=50.0, gt=0, description="Data a second from one watchdog; more is refused."
+    )
 
     @model_validator(mode="after")
     def _network_has_model(self) -> "SidecarSettings":
@@ -86,12 +102,18 @@ class WatchdogSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
     name: WatchdogName = Field(description="The name by which the xApp maps this watchdog to cells.")
-    sidecar: Address = Field(f"127.0.0.1:{DEFAULT_PORT}", description="The sidecar's host:port.")
+    sidecar: Address = Field(default=f"127.0.0.1:{DEFAULT_PORT}", description="The sidecar's host:port.")
     token: Token = Field(description="This watchdog's token.")
-    tls_ca: Path | None = Field(None, description="Certificate that the sidecar's must be signed by. Unset: no TLS.")
-    relearn: bool = Field(False, description="Have the sidecar learn a new baseline, as after a retune.")
-    decision_ms: int = Field(5, ge=5, le=20, multiple_of=5, description="Time between decisions, each on 20 ms.")
-    spectrograms_per_s: float = Field(
-        1.0, ge=0, le=100, description="Full spectrograms sent while nothing is suspected."
+    tls_ca: Path | None = Field(
+        default=None, description="Certificate that the sidecar's must be signed by. Unset: no TLS."
     )
-    buffer_megabytes: float = Field(16.0, gt=0, description="Frames that wait for the sidecar; the oldest are dropped.")
+    relearn: bool = Field(default=False, description="Have the sidecar learn a new baseline, as after a retune.")
+    decision_ms: int = Field(
+        default=5, ge=5, le=20, multiple_of=5, description="Time between decisions, each on 20 ms."
+    )
+    spectrograms_per_s: float = Field(
+        default=1.0, ge=0, le=100, description="Full spectrograms sent while nothing is suspected."
+    )
+    buffer_megabytes: float = Field(
+        default=16.0, gt=0, description="Frames that wait for the sidecar; the oldest are dropped."
+    )

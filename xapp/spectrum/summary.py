@@ -25,6 +25,7 @@ _MID_BAND_HZ = 3e9  # cells above it mostly use 30 kHz, and those below 15 kHz
 _BURST_SYMBOLS = 3  # an SSB has four, and one may be cut
 _BURST_FLANK_SYMBOLS = 4
 _BURST_CONTRAST = 4
+_PULSE_SYMBOLS = 5  # of a block must be hit; a few may just be mistimed, where TDD turns round
 _PULSE_LEAK = 0.25  # of the cell's power, which imperfect cancelling may leave behind
 _FULL_SCALE = (0.99, 1.0)
 _CLIP_STRIDE = 61
@@ -37,7 +38,7 @@ class Residual:
     spacing_hz: float
     mean: np.ndarray  # (blocks, bands)
     burst: np.ndarray | None  # (bands,): the strongest burst as short and regular as an SSB; None in the first 40 ms
-    pulse: np.ndarray  # (blocks,): the second strongest symbol, in its median band
+    pulse: np.ndarray  # (blocks,): the power that several symbols reach in most bands
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -95,7 +96,8 @@ class Summariser:
         guess_hz = spacing_hz or (30e3 if tuning.center_hz >= _MID_BAND_HZ else 15e3)
         self._spacing = SpacingTracker(self._rate, guess_hz, fixed=fixed_spacing)
         self._window: deque[_Block] = deque(maxlen=BLOCKS_PER_WINDOW)
-        self._symbols: deque[Symbols] = deque(maxlen=2 * BLOCKS_PER_WINDOW)
+        self._symbols: deque[Symbols] = deque(maxlen=2 * BLOCKS_PER_WINDOW + 1)
+        self._previous = np.empty(0, np.complex64)
 
     @property
     def blocks_held(self) -> int:
@@ -108,12 +110,13 @@ class Summariser:
 
     def add(self, samples: np.ndarray, start_s: float) -> None:
         """Take the next `block_samples` samples."""
-        before = self._spacing.canceller
-        self._spacing.hear(samples)
-        if self._spacing.canceller is not before:
+        canceller = self._spacing.canceller
+        symbols = self._spacing.cancel(samples, self._previous if self._window else samples)
+        if self._spacing.canceller is not canceller:
             self._symbols.clear()
-        if self._spacing.canceller:
-            self._symbols.append(self._spacing.canceller.cancel(samples))
+        if symbols:
+            self._symbols.append(symbols)
+        self._previous = samples
         tiles = self._tiler.tiles(samples)
         floor = quiet_floor(tiles, self._tiler.row_samples // BANDS)
         over_floor = (tiles / floor)[:, self._channel]
@@ -124,7 +127,7 @@ class Summariser:
                 self._tiler.quiet_spectrum(samples, tiles),
                 envelope(over_floor),
                 over_floor.mean(axis=1),
-                self._pulse(self._symbols[-1]) if self._symbols else 0.0,
+                self._pulse(symbols) if symbols else 0.0,
                 *_converter_health(samples[::_CLIP_STRIDE].copy()),
             )
         )
@@ -158,8 +161,8 @@ class Summariser:
         )
 
     def _pulse(self, symbols: Symbols) -> float:
-        foreign = np.sort((symbols.residual - _PULSE_LEAK * symbols.cell)[:, self._channel])
-        return max(float(np.sort(foreign[:, foreign.shape[1] // 2])[-2]), float(TINY))
+        foreign = (symbols.residual - _PULSE_LEAK * symbols.cell)[:, self._channel]
+        return max(float(np.median(np.sort(foreign.T)[:, -_PULSE_SYMBOLS])), float(TINY))
 
     def _residual_envelope(self, symbols: list[Symbols], usual: np.ndarray) -> np.ndarray:
         """Each symbol's value at the row in which it was measured, so that all views share their lines."""
@@ -168,7 +171,7 @@ class Summariser:
             block.first // self._tiler.row_samples + index * self._tiler.rows for index, block in enumerate(symbols)
         ]
         series = np.zeros((self._tiler.rows * len(symbols), values.shape[1]), np.float32)
-        series[np.concatenate(rows)] = values - values.mean(axis=0)
+        series[np.concatenate(rows) % len(series)] = values - values.mean(axis=0)
         return series
 
 
@@ -201,20 +204,19 @@ def _recurring_burst(symbols: list[Symbols]) -> np.ndarray | None:
     """The strongest short burst that also came 20 ms before. Other cells' traffic lasts longer; sparks do not recur."""
     if len(symbols) < 2 * BLOCKS_PER_WINDOW:
         return None
-    residual = np.concatenate([block.residual for block in symbols])
-    period, flank = len(residual) // 2, _BURST_FLANK_SYMBOLS
+    period, flank = BLOCKS_PER_WINDOW * len(symbols[0].residual), _BURST_FLANK_SYMBOLS
+    residual = np.concatenate([block.residual for block in symbols])[-2 * period - flank :]
 
     def lowest(values: np.ndarray, length: int) -> np.ndarray:
         return np.minimum.reduce([values[start : len(values) - length + start + 1] for start in range(length)])
 
-    flanks = lowest(
-        np.concatenate([residual[period - flank : period], residual, residual[period : period + flank]]), flank
-    )
+    # What lies beyond either end is taken from one period away.
+    flanks = lowest(np.concatenate([residual[period - flank : period], residual, residual[-period:][:flank]]), flank)
     around = np.maximum(flanks[: -flank - _BURST_SYMBOLS], flanks[flank + _BURST_SYMBOLS :])
     bursts = lowest(residual, _BURST_SYMBOLS) - _BURST_CONTRAST * around
     # The symbols of an idle cell are timed at random, so the earlier burst may seem one symbol off.
-    earlier = np.maximum.reduce([bursts[shift : len(bursts) - period - 2 + shift] for shift in range(3)])
-    return np.maximum(np.minimum(earlier, bursts[period + 1 : -1]).max(axis=0), TINY)
+    earlier = np.maximum.reduce([bursts[shift : len(bursts) - period - 1 + shift] for shift in range(3)])
+    return np.maximum(np.minimum(earlier, bursts[period + 1 :]).max(axis=0), TINY)
 
 
 def _converter_health(samples: np.ndarray) -> tuple[float, float]:

@@ -49,7 +49,8 @@ class Recordings:
         tunings: list[Tuning] = []
 
         def read(part: slice, count: int) -> Frames:
-            inputs, jammed = [], []
+            inputs: list[np.ndarray] = []
+            jammed = []
             for label, paths in labelled.items():
                 for path in paths[part]:
                     found = spectrograms(read_recording(path, self.stated))
@@ -94,4 +95,4 @@ def simulate_frames(count: int, seed: int, *, with_jammers: bool) -> Frames:
         kind = JAMMER_KINDS[rng.integers(len(JAMMER_KINDS))]
         return simulate_spectrogram(rng, None if rng.random() < 0.5 else 0.0, kind, rng.uniform(*TRAINING_JNR_DB))
 
-    return Frames.of(map(simulate, cases), cases == 2)
+    return Frames.of(map(simulate, cases.tolist()), cases == 2)
