@@ -33,8 +33,9 @@ def test_names_and_secrets_stay_as_they_were_typed(tmp_path):
     text = (
         "cells:\n  010: [no, 1e3]\nwebhook:\napi:\n  read_token: 01234567890123456789\nric: {rmr: {route_port: null}}"
     )
-    settings = load(tmp_path, text, 'api.allowed_hosts=["a"]', "api.host=[::1]", "model=a=b")
+    settings = load(tmp_path, text, 'api.allowed_hosts=["a"]', "api.host=[::1]", "model=a=b", "log_level=DEBUG")
     assert settings.cells == {"010": ["no", "1e3"]} and settings.ric.rmr.route_port is None
+    assert settings.log_level == "debug"
     assert settings.api.read_token.get_secret_value() == "01234567890123456789"
     assert (settings.api.allowed_hosts, settings.api.host, str(settings.model)) == (["a"], "[::1]", "a=b")
 

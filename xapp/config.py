@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 from pydantic_core import ErrorDetails
 
 from xapp.api.settings import ApiSettings
@@ -56,6 +56,11 @@ class Settings(BaseModel):
     webhook: WebhookSettings = Field(default_factory=WebhookSettings, description="Notifications to your own URL.")
     store: StoreSettings = Field(default_factory=StoreSettings, description="Where state is kept.")
     limits: LimitSettings = Field(default_factory=LimitSettings, description="Bounds on cells and memory.")
+
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _in_any_case(cls, level: Any) -> Any:
+        return level.lower() if isinstance(level, str) else level
 
     @model_validator(mode="after")
     def _shard_exists(self) -> Self:
