@@ -29,6 +29,7 @@ from xapp.detect.engine import Engine
 from xapp.detect.model import Model
 from xapp.kpi import Reports
 from xapp.service.assembly import Service, running
+from xapp.service.supervisor import favour_detection
 from xapp.sim.cell import simulate
 from xapp.sim.scenario import Jammer, Scenario
 from xapp.store import Store
@@ -49,6 +50,23 @@ class Call:
     body: str | None = None
 
 
+class HeldClock:
+    """Stands at `held` while the cells' first minutes are fed, so that none of them looks silent meanwhile."""
+
+    def __init__(self) -> None:
+        self.held: float | None = time.time()
+        self._offset_s = 0.0
+
+    def release(self) -> None:
+        self._offset_s, self.held = self.now() - time.monotonic(), None
+
+    def now(self) -> float:
+        return self.held or time.monotonic() + self._offset_s
+
+    def problem(self) -> None:
+        return None
+
+
 def cell_name(number: int) -> str:
     return f"gnbd_001_001_{number:06x}_0"
 
@@ -67,7 +85,7 @@ def store_incidents(store: Store, incidents: int, cells: int, now: float) -> Non
                 store.save_incident(dataclasses.replace(found, **times, **names))
 
 
-def feed(service: Service, cells: int, parent: Connection) -> None:
+def feed(service: Service, clock: HeldClock, cells: int, parent: Connection) -> None:
     """The first cell is jammed. The cells report in turn, spread evenly over each second."""
     clean = simulate(Scenario(ues=UES, duration_s=900)).reports
     jammed = simulate(Scenario(ues=UES, duration_s=900, jammers=(Jammer(start_s=BACKFILL_S - 10),))).reports
@@ -81,12 +99,15 @@ def feed(service: Service, cells: int, parent: Connection) -> None:
         service.hub.submit("benchmark", cell_name(number), lambda: batch)
 
     service.hub.call(lambda _: None).result()
-    began = service.hub.now()
+    began = clock.now() + BACKFILL_S
     for second in range(BACKFILL_S):
         for number in range(cells):
             submit(second, number, began - BACKFILL_S + second + number / cells)
         while service.backend.lag_s():
             time.sleep(0.001)
+        clock.held = began - BACKFILL_S + second + 1
+    clock.release()
+    parent.send(service.api.port)
     for turn in count():
         second, number = divmod(turn, cells)
         time.sleep(max(began + turn / cells - service.hub.now(), 0))
@@ -96,16 +117,17 @@ def feed(service: Service, cells: int, parent: Connection) -> None:
 
 
 def serve(incidents: int, cells: int, parent: Connection) -> None:
+    favour_detection()
     with tempfile.TemporaryDirectory() as folder:
         settings = Settings(
             api={"host": "127.0.0.1", "port": 0},
             ric={"platform": "static", "rmr": {"bind": "127.0.0.1", "port": 0, "route_port": None}},
             store={"folder": Path(folder), "redis": {"enabled": False}},
         )
-        with running(settings) as service:
+        clock = HeldClock()
+        with running(settings, clock) as service:
             store_incidents(service.hub.store, incidents, cells, service.hub.now())
-            parent.send(service.api.port)
-            feed(service, cells, parent)
+            feed(service, clock, cells, parent)
 
 
 class Client:
@@ -224,7 +246,6 @@ def main() -> int:
             return Client(port, options.incidents, options.cells)
 
         every_call = calls(connect())
-        time.sleep(20 * options.seconds)  # until the backfill is judged and the feed runs in real time
         print(f"{options.incidents:,} incidents, {options.cells} cells of {UES} UEs\n")
         print(f"{'Receipt to verdict, with':<44} requests/s  mean ms  p99 <= ms  dropped")
         targets, walls = [call for call in every_call if call.has_target], [Call("/"), Call("/cell?name={cell}")]

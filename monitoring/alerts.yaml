@@ -64,7 +64,7 @@ groups:
         annotations:
           summary: Over 1% of messages cannot be decoded. GET /v1/status names the node or feed.
       - alert: JamwatchSlow
-        expr: histogram_quantile(0.99, rate(jamwatch_latency_seconds_bucket[5m])) > 1
+        expr: histogram_quantile(0.99, rate(jamwatch_latency_seconds_bucket[5m])) > 1 or jamwatch_backlog_seconds > 1
         for: 5m
         labels: {severity: warning}
         annotations:

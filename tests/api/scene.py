@@ -11,6 +11,7 @@ from xapp.detect.model import Model
 from xapp.detect.status import CellStatus, KpiBand
 from xapp.explain.symptoms import KpiChange, Symptoms
 from xapp.service.part import PartStatus
+from xapp.spectrum.waterfall import Waterfall
 from xapp.store import Store
 from xapp.store.history import CellHistory
 
@@ -27,6 +28,7 @@ USUAL = {
 JAMMED = {"pusch_snr": 6, "ul_mcs": 8, "ul_retx_rate": 0.4}
 
 
+WATCHDOG = {"name": "roof", "cells": ["hall"], "state": "jammed", "kind": "tone", "band_hz": (3.741e9, 3.742e9)}
 READ, WRITE = "read-0123456789abcdef", "write-0123456789abcdef"
 TOKENS = {"read_token": READ, "write_token": WRITE}
 
@@ -71,6 +73,13 @@ def history(jammed=True):
         value = np.where(hit, JAMMED.get(name, usual), usual) + spread * noise
         kpis[name] = np.column_stack(np.broadcast_arrays(value, usual, usual - 3 * spread, usual + 3 * spread))
     return CellHistory(time, kpis, {"score": 0.05 + hit * 0.9, "ensemble": 0.1 + hit * 0.8}, np.full(len(time), 8.0))
+
+
+def waterfall(level_db):
+    power_db = np.random.default_rng(1).normal(level_db, 3, (20, 64))
+    return Waterfall(
+        watchdog="roof", time=NOW, center_hz=3.75e9, sample_rate_hz=30.72e6, duration_s=100, power_db=power_db
+    )
 
 
 def status(cell, state="healthy", incident_id=None):
@@ -164,7 +173,10 @@ class Scene:
         return None
 
     def spectrograms(self, incident_id):
-        return []
+        return [("before", waterfall(-60)), ("during", waterfall(-30))]
+
+    def waterfall(self, watchdog):
+        return waterfall(-30) if watchdog == "roof" else None
 
     def model(self):
         return MODEL
@@ -175,6 +187,7 @@ class Scene:
 
 def three_cells():
     scene = Scene()
+    scene.part_statuses["spectrum"] = PartStatus(items=[WATCHDOG])
     scene.add_cell("dock")
     scene.add_cell("yard/2", "limited")
     scene.announce(incident("earlier", "dock", "no_data", NOW - 4000, lasted=40))

@@ -99,6 +99,16 @@ def test_signing_in_with_the_read_token(page, serve):
     expect(page.get_by_label("token")).to_be_visible()
 
 
+def test_spectra_are_drawn(page, serve):
+    url = serve().url
+    for path, count in (("/incident?id=current", 2), ("/cell?name=hall", 1), ("/spectrum", 1)):
+        page.goto(url + path)
+        widths = page.locator(".spectrum img").evaluate_all("images => images.map(image => image.naturalWidth)")
+        assert widths == [64] * count
+    expect(page.locator("main")).to_contain_text("3741.00 MHz to 3742.00 MHz")
+    assert page.request.get(f"{url}/v1/watchdogs/roof/waterfall.png").body().startswith(b"\x89PNG")
+
+
 def test_the_api_reference_works_offline(page, serve):
     page.goto(f"{serve().url}/docs")
     operation = page.locator("#get_cell")

@@ -107,6 +107,13 @@ def test_readiness_follows_the_service(api, scene):
     assert [api.get(f"/ric/v1/health/{probe}").status_code for probe in ("alive", "ready")] == [200, 503]
 
 
+def test_the_wall_is_not_green_while_detection_is_stalled(api, scene):
+    scene.statuses = {"dock": scene.cell("dock")}
+    assert "No jamming seen" in api.get("/").text
+    scene.backlog = lambda: 60
+    assert "No jamming seen" not in api.get("/").text
+
+
 def next_event(lines):
     event = {}
     for line in lines:

@@ -6,11 +6,13 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 
-from tests.api.scene import NOW, UPLINK_JAMMING, history, incident
+from tests.api.scene import NOW, UPLINK_JAMMING, history, incident, waterfall
 from xapp.api import report
 from xapp.api.states import MEANING
 from xapp.api.views import graph, overview, words
 from xapp.api.views.charts import LINE_BUCKETS, kpi_charts, score_charts, time_axis
+from xapp.api.views.incident import incident_view
+from xapp.api.views.spectra import on_one_scale
 from xapp.store.history import CellHistory
 
 
@@ -33,8 +35,23 @@ def test_thinning_keeps_a_single_pulse():
 def test_silence_is_not_drawn_as_data():
     assert snr_chart(NOW + np.r_[0:10, 60:70], [20] * 20).lines["PUSCH SNR"].count("M") == 2
     assert snr_chart(NOW + np.arange(5), [20, 20, np.nan, 20, 20]).lines["PUSCH SNR"].count("M") == 2
-    assert snr_chart(NOW + np.arange(10), [20] * 10).latest == "20.0 dB"
-    assert snr_chart(NOW + np.arange(10), [20] * 10, until=NOW + 60).latest == words.MISSING
+    assert snr_chart(NOW + np.arange(10), [20] * 10).figure == "20.0 dB"
+    assert snr_chart(NOW + np.arange(10), [20] * 10, until=NOW + 60).figure == words.MISSING
+
+
+def test_the_wide_band_of_a_learning_cell_does_not_flatten_its_chart():
+    bitrate = np.array([[3e6, 3e6, 0, 1e11], [2e6, 3e6, 2.5e6, 4e6]])
+    learning = CellHistory(NOW + np.arange(2.0), {"dl_bitrate": bitrate})
+    [chart] = kpi_charts(learning, time_axis(NOW, NOW + 1, UTC), ["dl_bitrate"])
+    assert (chart.unit, chart.high) == ("Mbit/s", 4.5)
+
+
+def test_an_incident_quotes_its_worst_value_and_not_the_recovery():
+    past = history()
+    past.kpis["pusch_snr"][-20:, 0] = 22
+    closed = incident("a", "hall", lasted=60)
+    [snr] = [chart for chart in incident_view(closed, UPLINK_JAMMING, past, UTC).charts if chart.title == "PUSCH SNR"]
+    assert snr.unusual and float(snr.figure.split()[0]) < 6
 
 
 def test_only_a_change_for_the_worse_is_highlighted():
@@ -42,7 +59,7 @@ def test_only_a_change_for_the_worse_is_highlighted():
 
 
 def test_a_cell_with_no_history_still_has_its_frames():
-    assert [chart.latest for chart in score_charts(CellHistory(), time_axis(NOW, NOW, UTC))] == [words.MISSING] * 2
+    assert [chart.figure for chart in score_charts(CellHistory(), time_axis(NOW, NOW, UTC))] == [words.MISSING] * 2
 
 
 def test_ticks_fall_on_round_local_times_and_incidents_are_shaded():
@@ -78,6 +95,11 @@ def test_the_wall_is_green_only_when_no_cell_is_blind(counts, colour, sentence):
 def test_tiles_drop_only_whole_shared_words():
     assert overview.shared_prefix(["gnb_001_0a", "gnb_001_0b"]) == "gnb_001_"
     assert overview.shared_prefix(["hall", "hangar"]) == overview.shared_prefix(["a-", "a-1"]) == ""
+
+
+def test_spectrograms_before_and_during_share_their_colours():
+    before, during = on_one_scale([("before", waterfall(-60)), ("during", waterfall(-30))])
+    assert before.scale_db == during.scale_db and before.scale_db[0] < -60 < -30 < before.scale_db[1]
 
 
 def test_words():

@@ -37,6 +37,7 @@ def create_app(
         title="jamwatch",
         version=system.VERSION,
         description=DESCRIPTION,
+        openapi_tags=[{"name": tag} for tag in ("Incidents", "Cells", "Model", "Policies", "Service", "Probes")],
         docs_url=None,  # FastAPI's pages load their scripts from the internet
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
@@ -50,7 +51,7 @@ def create_app(
     backend.listen(app.state.events.publish)
     backend.listen(app.state.tally.count)
 
-    for router in (incidents.router, cells.router, model.router, policies.router, system.router, system.probes):
+    for router in (system.probes, incidents.router, cells.router, model.router, policies.router, system.router):
         app.include_router(router, responses=ERROR_RESPONSES)
     for router in (dashboard.router, session.router, *callbacks):
         app.include_router(router, include_in_schema=False)

@@ -19,7 +19,7 @@ LARGEST_ROWS_BODY = 8 * 1024 * 1024
 BODY_TIMEOUT_S = 30
 TOLERATED_LAG_S = 0.05
 GIVE_WAY_STEP_S = 0.02
-GIVE_WAY_STEPS = 50
+GIVE_WAY_STEPS = 25
 COUNTERS = ("requests", "refused", "failed", "gave_way")
 
 SAFETY_HEADERS = [
@@ -89,7 +89,7 @@ class Gate:
             raise Refusal(403, "This token may only read. Use api.write_token.", "Authorization")
 
     async def _give_way(self) -> None:
-        """Requests share the interpreter with detection, so they wait, for a second at most, while it is behind."""
+        """Requests share the interpreter with detection, so they wait up to half a second while it is behind."""
         for step in range(GIVE_WAY_STEPS):
             if self._lag_s() <= TOLERATED_LAG_S:
                 return

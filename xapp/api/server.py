@@ -21,7 +21,6 @@ from xapp.errors import InputError
 
 LOOPBACK = "127.0.0.1"
 EVERY_ADDRESS = ("0.0.0.0", "::")
-MOST_CONNECTIONS = 512
 ROUTE_THREADS = 8
 GRACE_S = 2
 
@@ -87,7 +86,6 @@ class ApiServer:
             proxy_headers=False,  # the peer's address decides access, so no header may change it
             lifespan="off",
             ws="none",
-            limit_concurrency=MOST_CONNECTIONS + self._settings.max_streams,
             timeout_graceful_shutdown=GRACE_S,
             **tls,
         )

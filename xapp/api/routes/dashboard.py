@@ -21,7 +21,7 @@ from xapp.api.views.spectra import Spectrum, on_one_scale
 from xapp.detect.incident import Kind
 from xapp.detect.status import CellState, CellStatus
 from xapp.errors import InputError
-from xapp.kpi import KPIS
+from xapp.kpi import COLUMN, KPIS
 from xapp.ric.a1.period import zone_named
 from xapp.ric.a1.policy import DEFAULT_POLICY_ID
 from xapp.store import IncidentQuery, IncidentRecord
@@ -31,6 +31,7 @@ ZONE_COOKIE = "jamwatch_zone"
 SPANS_S = (120, 600, 3600)
 DEFAULT_SPAN_S = 600
 SHORTEST_SPAN_S = 30
+STALLED_S = 10
 RECENT_INCIDENTS = 8
 CARD_CANDIDATES = 25
 STATIC_NAMES = {file.name: file.name for file in STATIC.iterdir()}
@@ -42,7 +43,7 @@ router = APIRouter()
 def overview_page(service: Service, request: Request, state: CellState | None = None, search: Name = "") -> Response:
     counts = count_states(service.cells())
     shown = cells.matching(service, state, search)
-    strips = [_strip(service, cell, _zone(request)) for cell in shown] if len(shown) <= overview.MOST_STRIPS else []
+    strips = [_strip(service, cell, _zone(request)) for cell in overview.charted(shown)]
     open_by_kind = [_incidents(service, open=True, kind=kind, limit=CARD_CANDIDATES) for kind in get_args(Kind)]
     return _page(
         request,
@@ -67,7 +68,7 @@ def cell_page(
     history, since, until = _recent(service, name, span)
     axis = time_axis(since, until, _zone(request), _incidents(service, cell=name, since=since))
     by_link = {
-        link: kpi_charts(history, axis, [kpi.name for kpi in KPIS if kpi.link == link])
+        link: kpi_charts(history, axis, [name for name in overview.TELLING_KPIS if KPIS[COLUMN[name]].link == link])
         for link in ("uplink", "downlink")
     }
     watchdogs = [watchdog for watchdog in system.items_of(service, "spectrum") if name in watchdog["cells"]]
@@ -76,6 +77,9 @@ def cell_page(
         "cell.html",
         cell=cell,
         explanation=service.explain(name),
+        remedies=[
+            node["enable"] for node in system.items_of(service, "ric") if node["node"] == name and node.get("enable")
+        ],
         span=span,
         spans=SPANS_S,
         axis=axis,
@@ -153,6 +157,8 @@ async def static_file(name: str) -> Response:
 def _page(request: Request, template: str, **context: Any) -> Response:
     service: Backend = request.app.state.backend
     worst, headline = overview.headline(count_states(service.cells()))
+    if not service.alive() or service.lag_s() > STALLED_S:
+        worst, headline = "suspect", "Detection is not keeping up: the states shown are old"
     page = render(
         template,
         _zone(request),

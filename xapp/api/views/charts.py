@@ -1,7 +1,7 @@
 """Time series as SVG paths in a box of 1000 by 1000, which the page stretches to fit."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from itertools import islice
@@ -24,7 +24,8 @@ FUSED_SCORE = "score"  # the other scores of a history are its detectors'
 TIME_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, 86_400)
 MOST_TIME_TICKS = 5
 LEAST_RANGE = {"dB": 25, "dBm": 25, "index": 12, "share": 0.4, "iterations": 6}
-HEADROOM = 1.15
+HEADROOM = 1.25
+RATE_HEADROOM = 1.5
 FRESH_S = 5
 
 
@@ -54,8 +55,8 @@ class Chart:
     high: float
     ticks: list[Mark]
     lines: dict[str, str]  # name: path
-    latest: str = ""
-    usual: str = ""
+    figure: str = ""
+    remark: str = ""  # what the figure is, or what it usually is
     unusual: bool = False
     band: str = ""
     baseline: str = ""
@@ -67,6 +68,7 @@ class TimeAxis:
     until: float
     ticks: list[Mark]
     shades: list[Mark] = field(default_factory=list)  # incidents, labelled with their kind
+    focus: tuple[float, float] | None = None  # the span whose worst values the captions quote, in place of the latest
 
     def place(self, time: Floats) -> Floats:
         return (time - self.since) * (BOX / (self.until - self.since))
@@ -100,36 +102,42 @@ def kpi_charts(history: CellHistory, axis: TimeAxis, names: Iterable[str], most:
 
 def score_chart(history: CellHistory, axis: TimeAxis) -> Chart:
     score = history.scores.get(FUSED_SCORE, np.full(len(history.time), np.nan))
-    latest = _latest(history.time, score, axis)
+    quoted = score[row] if (row := _quoted_row(history.time, score, axis)) is not None else None
     lines = {"score": _line(history.time, score, axis, 0, 1)}
-    return Chart(
-        "Jamming score", "", 0, 1, _ticks(0, 1), lines, words.MISSING if math.isnan(latest) else f"{latest:.2f}"
-    )
+    figure = words.MISSING if quoted is None else f"{quoted:.2f}"
+    return Chart("Jamming score", "", 0, 1, _ticks(0, 1), lines, figure, "highest" if axis.focus else "")
 
 
 def score_charts(history: CellHistory, axis: TimeAxis) -> list[Chart]:
-    detectors: Mapping[str, Floats] = {name: score for name, score in history.scores.items() if name != FUSED_SCORE}
+    detectors = {name: score for name, score in history.scores.items() if name != FUSED_SCORE}
     lines = {name: path for name, score in detectors.items() if (path := _line(history.time, score, axis, 0, 1))}
-    ues = np.asarray(history.ues, float)
-    most = max(np.nanmax(ues, initial=0) + 1, 3)
-    latest = _latest(history.time, ues, axis)
-    ue_lines = {"UEs": _line(history.time, ues, axis, 0, most)}
     return [
         score_chart(history, axis),
         *([Chart("Detectors", "", 0, 1, _ticks(0, 1), lines)] if lines else []),
-        Chart("UEs", "", 0, most, _ticks(0, most), ue_lines, words.MISSING if math.isnan(latest) else f"{latest:.0f}"),
+        _ue_chart(history, axis),
     ]
+
+
+def _ue_chart(history: CellHistory, axis: TimeAxis) -> Chart:
+    ues = np.asarray(history.ues, float)
+    most = max(np.nanmax(ues, initial=0) + 1, 3)
+    row = _quoted_row(history.time, -ues, axis)
+    figure = words.MISSING if row is None else f"{ues[row]:.0f}"
+    lines = {"UEs": _line(history.time, ues, axis, 0, most)}
+    return Chart("UEs", "", 0, most, _ticks(0, most), lines, figure, "fewest" if axis.focus else "")
 
 
 def _kpi_chart(name: str, history: CellHistory, axis: TimeAxis) -> Chart:
     kpi = KPIS[COLUMN[name]]
     columns = np.clip(history.kpis[name].astype(float), kpi.low, kpi.high)
-    factor, unit = words.display_unit(kpi.unit, np.nanmax(np.abs(columns)))
-    value, baseline, band_low, band_high = (columns * factor).T
-    low, high = (limit * factor for limit in _range(kpi, np.nanmin(columns), np.nanmax(columns)))
+    least, most = _range(kpi, columns)
+    factor, unit = words.display_unit(kpi.unit, most)
+    low, high = least * factor, most * factor
+    value, baseline, band_low, band_high = np.clip(columns * factor, low, high).T
     few = _spread(len(value), BAND_POINTS)
-    last_value = _latest(history.time, columns[:, 0], axis)
-    last_baseline, last_low, last_high = columns[np.flatnonzero(np.isfinite(value))[-1], 1:]
+    row = _quoted_row(history.time, value if kpi.worse == "higher" else -value, axis)
+    quoted, usual, usual_low, usual_high = np.full(4, np.nan) if row is None else columns[row]
+    remarks = [f"usual {words.quantity(usual, kpi.unit)}"] if math.isfinite(usual) else []
     return Chart(
         kpi.label,
         unit,
@@ -137,20 +145,19 @@ def _kpi_chart(name: str, history: CellHistory, axis: TimeAxis) -> Chart:
         high,
         _ticks(low, high),
         {kpi.label: _line(history.time, value, axis, low, high)},
-        latest=words.quantity(last_value, kpi.unit),
-        usual=f"usual {words.quantity(last_baseline, kpi.unit)}" if math.isfinite(last_baseline) else "no baseline yet",
-        unusual=bool(last_value < last_low if kpi.worse == "lower" else last_value > last_high),
-        band=_band(
-            axis.place(history.time[few]), _height(band_low[few], low, high), _height(band_high[few], low, high)
-        ),
+        figure=words.quantity(quoted, kpi.unit),
+        remark=", ".join([*remarks, "worst"] if axis.focus else remarks),
+        unusual=bool(quoted < usual_low if kpi.worse == "lower" else quoted > usual_high),
+        band=_band(axis.place(history.time[few]), *(_height(edge[few], low, high) for edge in (band_low, band_high))),
         baseline=_line(history.time[few], baseline[few], axis, low, high),
     )
 
 
-def _range(kpi: Kpi, least: float, most: float) -> tuple[float, float]:
-    """Never so narrow that a healthy cell's noise fills the chart. Rates and delays start at 0."""
+def _range(kpi: Kpi, columns: Floats) -> tuple[float, float]:
+    """Never so narrow that a healthy cell's noise fills the chart. The band, huge while learning, has no say."""
+    least, most = float(np.nanmin(columns[:, :2])), float(np.nanmax(columns[:, :2]))
     if kpi.unit not in LEAST_RANGE:
-        return 0, most * HEADROOM or 1
+        return 0, most * RATE_HEADROOM or 1
     span = min(max((most - least) * HEADROOM, LEAST_RANGE[kpi.unit]), kpi.high - kpi.low)
     low = min(max((least + most - span) / 2, kpi.low), kpi.high - span)
     return low, low + span
@@ -206,9 +213,12 @@ def _spread(count: int, most: int) -> NDArray[np.int_]:
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
-def _latest(time: Floats, values: Floats, axis: TimeAxis) -> float:
-    """NaN once the series has fallen silent, so that an old value is not taken for the present one."""
-    known = np.flatnonzero(np.isfinite(values))
+def _quoted_row(time: Floats, badness: Floats, axis: TimeAxis) -> int | None:
+    """The worst row within the axis's focus, or else the last one, unless that is too old to pass for the present."""
+    known = np.flatnonzero(np.isfinite(badness))
+    if axis.focus:
+        within = known[(time[known] >= axis.focus[0]) & (time[known] <= axis.focus[1])]
+        return int(within[badness[within].argmax()]) if len(within) else None
     period = np.diff(time[-GAP_RATIO:]).min() if len(time) > 1 else 0
     is_fresh = len(known) and axis.until - time[known[-1]] <= max(FRESH_S, GAP_RATIO * period)
-    return float(values[known[-1]]) if is_fresh else math.nan
+    return int(known[-1]) if is_fresh else None

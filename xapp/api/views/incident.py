@@ -1,11 +1,12 @@
 """One incident with all that is drawn beside it. The dashboard and the file reports show this same view."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 from typing import TYPE_CHECKING
 
 from xapp.api.views.charts import Chart, TimeAxis, kpi_charts, score_charts, time_axis
+from xapp.api.views.render import moved_first
 from xapp.api.views.spectra import Spectrum, on_one_scale
 from xapp.detect.incident import Incident
 from xapp.explain.explanation import Explanation
@@ -45,6 +46,7 @@ def incident_view(
         return IncidentView(incident, explanation, None, [], spectra)
     since, until = min(history.time[0], incident.onset_at), max(history.time[-1], incident.opened_at)
     axis = time_axis(float(since), float(until), zone, [incident])
-    telling_first = dict.fromkeys([*(evidence.kpi for evidence in explanation.kpis), *KPI_NAMES])
+    axis = replace(axis, focus=(incident.onset_at, incident.closed_at or axis.until))
+    telling_first = dict.fromkeys([*(evidence.kpi for evidence in moved_first(explanation.kpis)), *KPI_NAMES])
     charts = kpi_charts(history, axis, telling_first, MOST_KPI_CHARTS) + score_charts(history, axis)
     return IncidentView(incident, explanation, axis, charts, spectra)

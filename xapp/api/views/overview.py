@@ -1,4 +1,4 @@
-"""All cells at a glance: a strip of charts for each of a few, a tile for each of many."""
+"""All cells at a glance: a tile for each of many, and a strip of charts for the worst few."""
 
 import re
 from collections.abc import Sequence
@@ -14,11 +14,16 @@ from xapp.kpi import KPI_NAMES
 from xapp.store import IncidentRecord
 from xapp.store.history import CellHistory
 
-MOST_STRIPS = 6
+MOST_STRIPS = 5
+STRIPS_BESIDE_TILES = 3
 MOST_CARDS = 4
 STRIP_KPIS = 3
 # The quality of each link, then what users feel, then whatever the cell does send.
-TELLING_KPIS = tuple(dict.fromkeys(("pusch_snr", "cqi", "dl_bitrate", "ul_mcs", "dl_mcs", "ul_bitrate", *KPI_NAMES)))
+TELLING_KPIS = tuple(
+    dict.fromkeys(
+        ("pusch_snr", "cqi", "dl_bitrate", "ul_mcs", "dl_mcs", "ul_bitrate", "ul_retx_rate", "dl_retx_rate", *KPI_NAMES)
+    )
+)
 TROUBLE = {
     "jamming": "jammed",
     "outage": "in outage",
@@ -34,6 +39,13 @@ class Strip:
     cell: CellStatus
     axis: TimeAxis
     charts: list[Chart]
+
+
+def charted(worst_first: Sequence[CellStatus]) -> Sequence[CellStatus]:
+    """An idle cell has nothing to draw, so it gives its strip to a healthy one."""
+    if len(worst_first) <= MOST_STRIPS:
+        return worst_first
+    return sorted(worst_first, key=lambda cell: cell.state == "idle")[:STRIPS_BESIDE_TILES]
 
 
 def strip(

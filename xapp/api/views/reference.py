@@ -1,7 +1,6 @@
 """The OpenAPI document, arranged for a page that needs nothing from the internet."""
 
 import json
-from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,7 +32,7 @@ class Operation:
 
 
 def operations_by_tag(document: Schema) -> dict[str, list[Operation]]:
-    grouped = defaultdict(list)
+    grouped: dict[str, list[Operation]] = {tag["name"]: [] for tag in document["tags"]}
     for path, methods in document["paths"].items():
         for method, operation in methods.items():
             grouped[operation["tags"][0]].append(_operation(document, method.upper(), path, operation))

@@ -1,6 +1,7 @@
 """The templates. They escape everything, so a cell or a policy is only ever text."""
 
 import base64
+from collections.abc import Sequence
 from datetime import UTC, datetime, tzinfo
 from functools import cache
 from importlib.resources import files
@@ -12,9 +13,11 @@ from jinja2.runtime import Context
 
 from xapp.api.states import MEANING
 from xapp.api.views import graph, words
+from xapp.explain.explanation import KpiEvidence
 from xapp.kpi import KPIS
 
 STATIC = files("xapp.api") / "static"
+CLEARLY_WORSE = 3  # usual spreads
 STYLE_SHEETS = ("base.css", "figures.css")
 
 
@@ -25,6 +28,11 @@ def render(template: str, zone: tzinfo = UTC, **context: Any) -> str:
 def link(path: str, **query: object) -> str:
     given = urlencode({name: value for name, value in query.items() if value not in (None, "")})
     return f"{path}?{given}" if given else path
+
+
+def moved_first(kpis: Sequence[KpiEvidence]) -> list[KpiEvidence]:
+    """Under load the weightiest KPIs are those that held, but people look first for those that did not."""
+    return sorted(kpis, key=lambda kpi: kpi.deviation < CLEARLY_WORSE)
 
 
 def png_address(png: bytes) -> str:
@@ -60,6 +68,7 @@ def _environment() -> Environment:
         words=words.title,
         direction=words.direction,
         allowance=words.allowance,
+        moved_first=moved_first,
         plural=words.plural,
         segment=lambda name: quote(name, safe=""),
     )
