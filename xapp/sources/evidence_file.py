@@ -40,5 +40,5 @@ def open_evidence(file: InputFile) -> Iterator[tuple[InputFile, bytes | None]]:
                     state = member.read(MAX_STATE_BYTES)
             with archive.open(REPORTS) as member:
                 yield InputFile(io.BufferedReader(member), file.notes), state  # type: ignore[arg-type]
-    except (zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"the zip archive is cut off or damaged ({error})") from error
+    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        raise InputError(f"the zip archive is cut off, damaged or encrypted ({error})") from error

@@ -15,7 +15,7 @@ from xapp.sources.messages import read_messages
 from xapp.sources.options import FORMATS, ReadOptions
 from xapp.sources.rows import Rows
 from xapp.sources.stacks import amarisoft, flexric, oai, srsran, srsran4g
-from xapp.sources.tables import CsvTable, likeliest_header, open_table
+from xapp.sources.tables import PARQUET_MAGIC, CsvTable, likeliest_header, open_table
 from xapp.sources.terminal import shown_lines
 from xapp.sources.wording import listed, quoted
 
@@ -90,6 +90,8 @@ def _why_unreadable(file: InputFile, options: ReadOptions) -> str:
         return "the file is empty"
     if file.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "this is UTF-16 text: save it as UTF-8"
+    if b"\0" in file.head and not file.head.startswith(PARQUET_MAGIC):
+        return "this is neither UTF-8 text, Parquet nor a recording of jamwatch"
     header = likeliest_header(file)
     if options.column_map:
         absent = load_column_map(options.column_map).absent_from(header)

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -46,34 +47,41 @@ class TableWriter:
     def __init__(self, path: Path, schema: pa.Schema) -> None:
         self._path = path = Path(path)
         self._schema = schema
+        self._is_parquet = path.suffix.lower() == ".parquet"
         is_stream = path.is_symlink() or (path.exists() and not path.is_file())
         self._draft = path if is_stream else path.with_name(f".{path.name}.{os.getpid()}.part")
-        try:
+        with self._writing():
             self._file = self._draft.open("wb")
-        except OSError as error:
-            raise InputError(f"cannot write {path}: {error.strerror}") from error
-        self._is_parquet = path.suffix.lower() == ".parquet"
-        if self._is_parquet:
-            import pyarrow.parquet as parquet
+            if self._is_parquet:
+                import pyarrow.parquet as parquet
 
-            self._sink = parquet.ParquetWriter(self._file, schema)
-        else:
-            self._sink = pa.output_stream(self._file, compression="gzip" if path.suffix.lower() == ".gz" else None)
-            self._sink.write(to_csv(schema.empty_table(), header=True))
+                self._sink = parquet.ParquetWriter(self._file, schema)
+            else:
+                self._sink = pa.output_stream(self._file, "gzip" if path.suffix.lower() == ".gz" else None)
+                self._sink.write(to_csv(schema.empty_table(), header=True))
 
     def write_columns(self, columns: Mapping[str, ArrayLike]) -> None:
         table = to_arrow(columns, self._schema)
-        self._sink.write(table if self._is_parquet else to_csv(table, header=False))
+        with self._writing():
+            self._sink.write(table if self._is_parquet else to_csv(table, header=False))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
-        self._sink.close()
-        self._file.close()
-        if self._draft == self._path:
-            return
-        if error is None:
-            self._draft.replace(self._path)
-        else:
-            self._draft.unlink()
+        try:
+            with self._writing():
+                with self._file:
+                    self._sink.close()
+                if error is None and self._draft != self._path:
+                    self._draft.replace(self._path)
+        finally:
+            if self._draft != self._path:
+                self._draft.unlink(missing_ok=True)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise InputError(f"cannot write {self._path}: {error.strerror or error}") from error

@@ -83,7 +83,7 @@ class ParquetTable:
                 self._file.on_progress(self._file.raw.tell())
                 yield {column: _plain(batch[name]) for column, name in zip(columns, names, strict=True)}
         except (pa.ArrowException, OSError) as error:
-            raise InputError(f"the Parquet file is damaged ({error})") from error
+            raise InputError(f"the Parquet file is damaged, or a column has an unusable type ({error})") from error
 
 
 def _plain(column: pa.Array) -> pa.Array:
@@ -115,11 +115,20 @@ class CsvTable:
         if not rest.strip(b" \t\0\x1a"):
             return
         if b"\n" in rest:
+            self._refuse_open_quote(rest)
             yield from self._parse(rest, columns)
         elif len(_split(rest, self.delimiter)) < self._width or rest.count(b'"') % 2:
             self._file.notes.count("Cut-off last lines skipped")
         else:
             yield from self._parse(rest, columns)
+
+    def _refuse_open_quote(self, text: bytes) -> None:
+        """It would swallow all later rows. A mark inside a cell, as in 5" dish, opens nothing."""
+        lines = text.decode(errors="replace").splitlines(keepends=True)
+        try:
+            list(csv.reader(lines, delimiter=self.delimiter, strict=True))
+        except csv.Error as error:
+            raise InputError(f"a quotation mark is never closed in the row {quoted(lines[0].strip())}") from error
 
     def _row_width(self) -> int:
         """The header's, unless only the rows or only the header end in a delimiter."""

@@ -33,6 +33,7 @@ class TimeReader:
         self._numbers = numbers
         self._notes = notes
         self._unit = unit
+        self._is_unix_time = False
         self._layout = layout
         self._layout_is_given = layout is not None
         self._zone = zone
@@ -63,22 +64,24 @@ class TimeReader:
         known = numbers[~np.isnan(numbers)]
         if not len(known):
             return numbers
-        self._unit = self._unit or self._unit_of(name, known)
+        if self._unit is None:
+            self._unit = self._unit_of(name, known)
+            self._is_unix_time = bool(np.median(known) >= YEAR_2001)
         if self._unit == SPREADSHEET_DAYS:
             return np.round((numbers - SPREADSHEET_DAY_OF_1970) * SECONDS_PER_DAY, 3)
         seconds = numbers / TICKS_PER_SECOND[self._unit]
         if np.isinf(seconds).any():
             raise InputError(f"column {quoted(name)} holds an infinite time")
-        if (wild := np.abs(seconds) > YEAR_2100).any():
+        if (wild := (np.abs(seconds) > YEAR_2100) | (self._is_unix_time & (seconds < YEAR_2001 / 2))).any():
             raise InputError(
                 f"column {quoted(name)} holds {numbers[wild][0]:.0f}, which is no Unix time in {self._unit}. "
-                "For a date in digits, give --time-format, such as %Y%m%d%H%M%S"
+                "Correct it or, for dates in digits, give --time-format, such as %Y%m%d%H%M%S"
             )
         return seconds
 
     def _unit_of(self, name: str, numbers: NDArray[np.float64]) -> str:
         for unit, ticks in TICKS_PER_SECOND.items():
-            if YEAR_2001 <= numbers[0] / ticks <= YEAR_2100:
+            if YEAR_2001 <= np.median(numbers) / ticks <= YEAR_2100:
                 if unit != "s":
                     self._notes.say(f"Column {quoted(name)} was read as Unix time in {unit}.")
                 return unit
@@ -163,5 +166,6 @@ def _parse_dates(dates: list[str], layout: str) -> "pd.DatetimeIndex":
     try:
         stamps, twins = (pd.to_datetime(dates, format=each, errors="coerce", utc=has_offset) for each in (layout, twin))
     except (ValueError, re.error) as error:
-        raise InputError(f"cannot read times like {layout}: {error}") from error
+        cause = "some name their offset and some do not" if layout == "ISO8601" else error
+        raise InputError(f"cannot read times like {layout}: {cause}") from error
     return pd.DatetimeIndex(stamps.as_unit("us").where(stamps.notna(), twins.as_unit("us")))

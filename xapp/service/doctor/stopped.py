@@ -176,8 +176,9 @@ def _examine_store(diagnosis: Diagnosis, store: StoreSettings) -> None:
     if address:
         import redis
 
+        password = store.redis.password
         try:
-            with address.connect(store.redis.password and store.redis.password.get_secret_value()) as client:
+            with address.connect(password.get_secret_value() if password else None) as client:
                 client.ping()
             diagnosis.add("store", "ok", f"Redis at {address} answers")
         except redis.RedisError as error:
