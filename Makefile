@@ -26,3 +26,8 @@ lint: .venv/.develop
 .venv/.develop: .venv/.serve
 	$(PIP) $(TORCH) --editable '.[train,test,lint]'
 	touch $@
+
+# The image's dependencies. Needs uv.
+lock:
+	uv pip compile --quiet --python-version 3.11 --no-annotate --no-header pyproject.toml -o deploy/requirements.txt
+	uv pip compile --quiet --python-version 3.11 --no-annotate --no-header --extra osc pyproject.toml -o deploy/requirements-osc.txt
