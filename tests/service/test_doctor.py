@@ -125,6 +125,27 @@ def test_a_feed_and_kpm_are_ambiguous_until_the_map_joins_them(config):
             assert [group["cells"] for group in eventually(joined)] == [["hall"]]
 
 
+def test_a_running_service_tells_subscription_route_and_decoding_apart(config):
+    with StandInRic() as ric:
+        path = config(ric=ric.settings(period_ms=100, reconcile_period_s=0.1))
+        with running(load_settings(path)):
+            eventually(lambda: broken(path)[0] == "node")
+            ric.connect(E2Node("gnb_1", stack="standard"))
+            eventually(lambda: broken(path)[0] == "route")
+
+            def after_junk():
+                for instance_id in list(ric.submgr.subscriptions):
+                    ric.deliver("gnb_1", instance_id, b"junk")
+                return broken(path)[0]
+
+            eventually(lambda: after_junk() == "decoding", COMPILE_S)
+
+        path = config(ric=ric.settings(submgr_url=f"http://127.0.0.1:{free_port()}"))
+        assert broken(path)[0] == "subscription"
+        with running(load_settings(path)):
+            eventually(lambda: broken(path)[0] == "subscription")
+
+
 def test_posted_rows_reach_the_engine_and_a_wrong_token_is_named(config):
     path = config()
     with running(load_settings(path)) as service:

@@ -1,11 +1,20 @@
+from dataclasses import replace
+
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
+from xapp.detect.engine import Engine
+from xapp.detect.model import Model
 from xapp.kpi import Reports
+from xapp.service.replay import Ledger
+from xapp.sim.cell import SimulatedCell
+from xapp.sim.ric.e2_node import through_kpm
+from xapp.sim.scenario import Jammer, Scenario
 from xapp.sources.cell_map import CellMap
 from xapp.sources.settings import Cells, Feeds
 
 KEYS = {"kpm": "gnb_7", "lab": "lab/1"}
+FEED_DEAD_S = 25
 
 
 def send(cell_map, source, now, key=None):
@@ -58,3 +67,28 @@ def test_unlisted_cells_keep_their_keys_and_may_be_ambiguous():
 def test_settings_that_cannot_work_are_refused(kind, value, cause):
     with pytest.raises(ValidationError, match=cause):
         TypeAdapter(kind).validate_python(value)
+
+
+def incidents_when_the_feed_dies(seed, *jammers):
+    """The feed dies at second 200, while KPM reports the same UEs under other names."""
+    cell, cell_map = SimulatedCell(Scenario(seed=seed, ues=4, jammers=jammers)), CellMap({"hall": ["gnb_7", "lab/1"]})
+    engine, ledger = Engine(Model()), Ledger()
+    for second in range(400):
+        feed = cell.step()
+        kpm = through_kpm(feed, "srsran")
+        for source, reports, delay_s in [("lab", feed, 0), ("kpm", kpm, 0.4)][0 <= second - 200 < FEED_DEAD_S :]:
+            now = float(feed.time[0]) + delay_s
+            names = [ue and f"{source}-{ue}" for ue in reports.ue]
+            reports = replace(Reports.of(now, KEYS[source], names, {}), values=reports.values)
+            routed = cell_map.route(source, reports, now)
+            for name in routed.switched:
+                engine.excuse(name, now)
+            ledger.enter(engine.observe(routed.reports).events + engine.tick(now))
+    assert engine.status("hall").ues == 4
+    return [incident.kind for incident in ledger.incidents(engine)]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_change_of_source_is_no_incident_and_splits_none(seed):
+    assert incidents_when_the_feed_dies(seed) == []
+    assert incidents_when_the_feed_dies(seed, Jammer(start_s=180, end_s=280)) == ["jamming"]
