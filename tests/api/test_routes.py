@@ -4,6 +4,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.api.scene import NOW, ONSET, incident
+from tests.waiting import eventually
 from xapp.api import stream
 from xapp.api.metrics import MOST_NAMED_CELLS
 
@@ -163,6 +164,28 @@ def test_streams_are_limited_and_end_when_the_server_stops(api, serve):
         assert api.get(f"{server.url}/v1/events").json()["error"]["status"] == 429
         server.stop()
         assert next_event(lines) is None
+
+
+def test_a_client_that_leaves_frees_its_stream(api, serve):
+    server = serve(max_streams=1)
+
+    def can_follow():
+        with api.stream("GET", f"{server.url}/v1/events") as reply:
+            return reply.status_code == 200 and next(reply.iter_lines())
+
+    assert can_follow() and eventually(can_follow)
+
+
+@pytest.mark.parametrize("zone", ["Mars/Olympus", "Europe", "../etc", "%00", "x" * 5000])
+def test_an_unknown_browser_zone_falls_back_to_utc(api, zone):
+    assert "12:00:00 UTC" in api.get("/pulse", headers={"Cookie": f"jamwatch_zone={zone}"}).text
+
+
+@pytest.mark.parametrize("kind", ["degradation", "outage", "no_data"])
+def test_every_kind_of_incident_has_its_pages(api, scene, kind):
+    scene.announce(incident("new", "dock", kind))
+    for path in ("/", "/cell?name=dock", "/incident?id=new", "/v1/incidents/new/report"):
+        assert f'class="badge {kind}"' in api.get(path).text, path
 
 
 def samples(api):

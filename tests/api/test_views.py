@@ -5,6 +5,9 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 from tests.api.scene import NOW, UPLINK_JAMMING, history, incident, waterfall
 from xapp.api import report
@@ -13,6 +16,7 @@ from xapp.api.views import graph, overview, words
 from xapp.api.views.charts import LINE_BUCKETS, kpi_charts, score_charts, time_axis
 from xapp.api.views.incident import incident_view
 from xapp.api.views.spectra import on_one_scale
+from xapp.kpi import KPI_NAMES
 from xapp.store.history import CellHistory
 
 
@@ -34,9 +38,24 @@ def test_thinning_keeps_a_single_pulse():
 
 def test_silence_is_not_drawn_as_data():
     assert snr_chart(NOW + np.r_[0:10, 60:70], [20] * 20).lines["PUSCH SNR"].count("M") == 2
+    assert snr_chart(NOW + np.r_[0:10, 60, 120:130], [20] * 21).lines["PUSCH SNR"].count("M") == 3
     assert snr_chart(NOW + np.arange(5), [20, 20, np.nan, 20, 20]).lines["PUSCH SNR"].count("M") == 2
     assert snr_chart(NOW + np.arange(10), [20] * 10).figure == "20.0 dB"
     assert snr_chart(NOW + np.arange(10), [20] * 10, until=NOW + 60).figure == words.MISSING
+
+
+@given(
+    st.sampled_from(KPI_NAMES),
+    arrays(np.float32, st.tuples(st.integers(1, 12), st.just(4))),
+    st.sampled_from([0, 1e-3, 1, 1e7]),
+    st.sampled_from([-5, 0, NOW, NOW * 1000]),
+)
+def test_any_series_stays_inside_its_box(name, band, period_s, start):
+    time = start + period_s * np.arange(len(band), dtype=float)
+    for chart in kpi_charts(CellHistory(time, {name: band}), time_axis(time[0], time[-1], UTC), [name]):
+        drawn = "".join([chart.band, chart.baseline, *chart.lines.values()])
+        assert all(0 <= int(number) <= 1000 for number in re.findall(r"-?\d+", drawn))
+        assert chart.ticks
 
 
 def test_the_wide_band_of_a_learning_cell_does_not_flatten_its_chart():

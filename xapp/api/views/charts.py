@@ -19,7 +19,7 @@ Floats = NDArray[np.floating]
 BOX = 1000
 LINE_BUCKETS = 150
 BAND_POINTS = 80
-GAP_RATIO = 4  # a step this much longer than the steps around it is a gap in the data
+GAP_RATIO = 4
 FUSED_SCORE = "score"  # the other scores of a history are its detectors'
 TIME_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, 86_400)
 MOST_TIME_TICKS = 5
@@ -167,9 +167,7 @@ def _line(time: Floats, values: Floats, axis: TimeAxis, low: float, high: float)
     """Broken at gaps, so that silence never looks like data. Thinning keeps the extremes, and so every pulse."""
     if len(time) == 0:
         return ""
-    steps = np.diff(time, prepend=time[0])
-    around = np.maximum(np.roll(steps, 1), np.roll(steps, -1))
-    stretch = np.cumsum(((steps > GAP_RATIO * around) & (around > 0)) | ~np.isfinite(values))
+    stretch = np.cumsum(_follows_gap(time) | ~np.isfinite(values))
     shown = np.flatnonzero(np.isfinite(values))
     x = axis.place(time)
     if len(shown) > 2 * LINE_BUCKETS:
@@ -181,6 +179,16 @@ def _line(time: Floats, values: Floats, axis: TimeAxis, low: float, high: float)
     points = _points(x[shown], _height(values[shown], low, high))
     # `h0` makes a dot of a report that stands alone.
     return "".join(f"M{point}h0" if start else f"L{point}" for start, point in zip(starts, points, strict=True))
+
+
+def _follows_gap(time: Floats) -> NDArray[np.bool_]:
+    """A step far longer than is typical, and than a step beside it: a slower period alone is no gap."""
+    steps = np.diff(time)
+    if len(steps) < 2:
+        return np.zeros(len(time), bool)
+    beside = np.pad(steps, 1, constant_values=np.inf)
+    expected = np.maximum(np.minimum(beside[:-2], beside[2:]), np.median(steps))
+    return np.append(False, steps > GAP_RATIO * expected)
 
 
 def _band(x: Floats, bottom: Floats, top: Floats) -> str:
