@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
@@ -7,6 +8,7 @@ from typer.testing import CliRunner
 from xapp.cli import app
 from xapp.detect.engine import Engine
 from xapp.errors import InputError
+from xapp.kpi import Reports, SpectrumVerdict
 from xapp.sim.cell import simulate
 from xapp.sim.scenario import Jammer, Scenario
 from xapp.sources.evidence_file import pack_evidence
@@ -91,6 +93,18 @@ def test_evidence_replays_from_the_state_that_the_cell_had(recording, tmp_path):
     (tmp_path / "evidence.zip").write_bytes(pack_evidence(state, later, {"incident.json": b"{}"}))
     [replayed] = incidents(tmp_path / "evidence.zip")
     assert (replayed["id"], replayed["opened_at"], replayed["closed_at"]) == (live.id, live.opened_at, live.closed_at)
+
+
+def test_evidence_replays_the_watchdogs_verdicts_too(tmp_path):
+    reports = Reports.of(ONSET - np.arange(60.0, 0, -1), CELL, ["1"] * 60, {"dl_bitrate": 1e6})
+    engine = Engine(load_model(None))
+    verdict = SpectrumVerdict(ONSET - 9.5, "roof", True, 4.0, "tone", (3.5e9, 3.6e9))
+    engine.observe(reports[reports.time < verdict.time])
+    live = engine.observe_spectrum(CELL, verdict)[0].incident
+    (tmp_path / "evidence.zip").write_bytes(pack_evidence(None, reports, verdicts=[verdict]))
+    assert [(each["id"], each["opened_at"]) for each in incidents(tmp_path / "evidence.zip")] == [
+        (live.id, verdict.time)
+    ]
 
 
 def test_an_output_never_overwrites_an_input(table):

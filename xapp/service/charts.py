@@ -2,6 +2,8 @@
 
 import heapq
 
+import numpy as np
+
 from xapp.api.report import MOST_FULL_VIEWS
 from xapp.api.states import RANK
 from xapp.detect.engine import Engine, Outcome
@@ -15,7 +17,7 @@ LONGEST_S = 3_600.0  # of a longer incident, the start is shown
 
 
 class IncidentCharts:
-    step_s = 20.0  # how often the usual range is noted
+    step_s = 10.0  # how often the usual range is noted
 
     def __init__(self) -> None:
         self._engine: Engine | None = None
@@ -32,6 +34,8 @@ class IncidentCharts:
         assert self._engine
         self._recorder.add(reports, outcome)
         self._running |= {event.incident.id: event.incident for event in outcome.events}
+        for cell in {event.incident.cell for event in outcome.events}:
+            self._recorder.add_band(self._engine.status(cell))
         now = reports.time[-1]
         if now - self._noted_at >= self.step_s:
             self._noted_at = now
@@ -48,6 +52,10 @@ class IncidentCharts:
         for incident in incidents:
             del self._running[incident.id]
             history = self._recorder.history(incident.cell, incident.onset_at - BEFORE_S, _shown_until(incident))
+            for series in history.kpis.values():
+                # A short run has no usual range yet when it is first noted.
+                first = np.isfinite(series[:, 1]).argmax()
+                series[:first, 1:] = series[first, 1:]
             self._kept[incident.id] = incident, self._kept.get(incident.id, (None, history))[1]
         if len(self._kept) > 2 * MOST_FULL_VIEWS:
             worst = heapq.nsmallest(MOST_FULL_VIEWS, self._kept.values(), lambda k: (RANK[k[0].kind], -k[0].strength))

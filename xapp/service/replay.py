@@ -1,5 +1,6 @@
 """Runs a file through the engine."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
 from xapp.detect.engine import Engine, Outcome
@@ -25,17 +26,22 @@ def replay(
     With `step_s`, a chunk spans no longer than that, so that `on_outcome` can look at the engine on the way.
     """
     for run in data.runs():
-        engine = Engine(model, settings, run.name)
-        for cell_state in data.cell_states.get(run.name, ()):
+        engine, ledger, circumstances = Engine(model, settings, run.name), Ledger(), data.circumstances[run.name]
+        for cell_state in circumstances.cell_states:
             engine.import_cell(cell_state)
         if on_engine:
             on_engine(engine)
-        ledger = Ledger()
-        for chunk in (piece for whole in run.chunks for piece in whole.split(step_s)) if step_s else run.chunks:
+        verdicts = deque(sorted(circumstances.verdicts, key=lambda each: each[1].time))
+        moments = [verdict.time for _, verdict in verdicts]
+        for chunk in (piece for whole in run.chunks for piece in whole.split(step_s, moments)):
+            while verdicts and verdicts[0][1].time < chunk.reports.time[0]:
+                ledger.enter(engine.observe_spectrum(*verdicts.popleft()))
             outcome = engine.observe(chunk.reports)
             ledger.enter(outcome.events)
             if on_outcome:
                 on_outcome(run.name, chunk, outcome)
+        for cell, verdict in verdicts:
+            ledger.enter(engine.observe_spectrum(cell, verdict))
         yield from ledger.incidents(engine)
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from xapp.errors import InputError
 from xapp.kpi import KPI_NAMES, Reports
-from xapp.sources.evidence_file import ZIP_MAGIC, open_evidence
+from xapp.sources.evidence_file import ZIP_MAGIC, Circumstances, open_evidence
 from xapp.sources.formats import read_file
 from xapp.sources.input_file import InputFile, open_input
 from xapp.sources.labels import Intervals
@@ -40,11 +40,15 @@ class Chunk:
         reports = self.reports[own], self.jammed[own], self.jammer[own]
         return Chunk(*reports, self.input_rows[rows], self.report_of_row[rows] - own.start)
 
-    def split(self, step_s: float) -> Iterator["Chunk"]:
-        return map(self.__getitem__, _stretches(self.reports.time // step_s))
+    def split(self, step_s: float | None, moments: Sequence[float]) -> Iterator["Chunk"]:
+        """Into pieces that span neither a multiple of `step_s` nor one of the sorted `moments`."""
+        if not step_s and not moments:
+            return iter([self])
+        time = self.reports.time
+        return map(self.__getitem__, _stretches(np.searchsorted(moments, time) + (time // step_s if step_s else 0.0)))
 
 
-def _stretches(keys: NDArray[np.float64]) -> Iterator[slice]:
+def _stretches(keys: NDArray[np.floating]) -> Iterator[slice]:
     """Those over which the key stays the same."""
     return starmap(slice, pairwise([0, *(np.flatnonzero(np.diff(keys)) + 1).tolist(), len(keys)]))
 
@@ -90,7 +94,7 @@ class Dataset:
         self.row_count = 0
         self.kpis: set[str] = set()
         self.formats: set[str] = set()
-        self.cell_states: dict[str, list[bytes]] = {}  # by run: the engine's exports to start it from
+        self.circumstances: defaultdict[str, Circumstances] = defaultdict(Circumstances)  # by run
         self._options = options
         self._notes = notes or Notes()
         self._intervals = Intervals.load(options, self._notes) if options.labels else None
@@ -117,9 +121,8 @@ class Dataset:
             own_run = str(path) if len(paths) > 1 and not self._options.join else ""
             with open_input(path, self._notes, lambda position: on_progress(bytes_done + position)) as file:  # noqa: B023
                 if file.head.startswith(ZIP_MAGIC):
-                    with open_evidence(file) as (table, cell_state):
+                    with open_evidence(file, self.circumstances[own_run]) as table:
                         self.load_file(table, own_run)
-                    self.cell_states.setdefault(own_run, []).extend([cell_state] if cell_state else [])
                 else:
                     self.load_file(file, own_run)
             bytes_done += path.stat().st_size
