@@ -2,7 +2,7 @@
 
 usage: python benchmarks/root_causes.py [--runs N] [--radar stevens-radar.csv.gz]
 
-Each incident is judged by the explanation that it finally carries. No seed here was used to set the network.
+Each incident is judged by the explanation that it finally carries. The network was fitted on other seeds.
 """
 
 import argparse

@@ -72,7 +72,7 @@ def test_too_many_hidden_nodes_are_refused_before_any_table_is_built():
 @pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-40], lambda data: data[:500] + data[501:]])
 def test_a_damaged_table_says_how_to_recover(damage):
     files = Network.default().to_files()
-    with pytest.raises(InputError, match="delete that file"):
+    with pytest.raises(InputError, match="`jamwatch network` on the YAML file"):
         Network.from_files(files | {"network.npz": damage(files["network.npz"])})
 
 

@@ -109,7 +109,7 @@ def _digest(definition: Definition) -> str:
 
 
 def _stored_joint(stored: bytes, definition: Definition) -> NDArray[np.float64] | None:
-    damaged = InputError("its table network.npz is damaged; delete that file, and it is computed again")
+    damaged = InputError("its table network.npz is damaged; `jamwatch network` on the YAML file rebuilds it")
     try:
         with np.lib.npyio.NpzFile(io.BytesIO(stored), allow_pickle=False) as arrays:
             if int(arrays["format"]) != FORMAT or str(arrays["digest"]) != _digest(definition):
