@@ -176,6 +176,16 @@ def test_what_an_earlier_run_subscribed_under_other_settings_is_deleted(rig):
     assert [report.action.period_ms for report in node.reports.values()] == [500, 500]
 
 
+def test_a_quiet_cell_keeps_its_subscription_while_e2mgr_is_away(rig):
+    rig.connect(stack="oai-2025")
+    rig.run(3)
+    busy, rig.cells[NODE] = rig.cells[NODE], EmptyCell()
+    rig.ric.e2mgr.stop()
+    rig.run(30)
+    rig.cells[NODE] = busy
+    assert rig.seconds_until_ues_report() == 1
+
+
 def test_a_node_that_comes_back_as_another_stack_is_not_sent_the_old_request(rig):
     rig.connect(stack="srsran")
     rig.run(15)

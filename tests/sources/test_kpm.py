@@ -123,6 +123,12 @@ def test_a_heartbeat_comes_only_once_the_ues_are_overdue():
     assert (list(heartbeat.ue), kpis(heartbeat)) == ([WHOLE_CELL], {})
 
 
+def test_a_faster_cell_stream_gives_no_heartbeat_between_reports_of_ues():
+    node = KpmNode("gnb", PROFILES)
+    node.read(indication({"DRB.UEThpDl": [0]}, ues=[1]), 0)
+    assert not any(node.read(indication({"DRB.UEThpDl": 0}, period_ms=100), tenths / 10) for tenths in range(12))
+
+
 def test_a_broken_ue_stream_is_not_passed_off_as_an_empty_cell():
     link = Link("srsran")
     link.period(CELL)

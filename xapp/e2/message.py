@@ -16,7 +16,7 @@ from xapp.e2.spans import Spans
 
 MAX_UES = 4096
 MAX_RECORDS = 16384
-MAX_MATCHED_VALUES = 65536
+MAX_MATCHED_VALUES = 16384
 FIRST_ROW_ROOM = 32
 FIRST_VALUE_ROOM = 512
 FORMAT_3_START = b"\x40\x00"
@@ -48,10 +48,15 @@ class MessageDecoder:
         self._value_room, self._row_room = FIRST_VALUE_ROOM, FIRST_ROW_ROOM
 
     def decode(self, message: bytes) -> list[Block]:
+        try:
+            return self._decode(message)
+        finally:
+            if self._spans.is_cluttered:
+                self._spans = Spans()
+
+    def _decode(self, message: bytes) -> list[Block]:
         if not message:
             raise cut_off("the KPM message is empty")
-        if self._spans.is_cluttered:
-            self._spans = Spans()
         if message[0] & _FORMAT_EXTENDED:
             return in_either_length_form(self._decode_format_3, message)
         reader = BitReader(message)

@@ -18,11 +18,17 @@ from xapp.ric.http import PeerError, Unreachable
 from xapp.ric.node import Node, R
 from xapp.ric.registration import Identity
 from xapp.ric.submgr import Outcome, SubscriptionManager, UnknownSubscription
-from xapp.ric.subscription import DELETION_WAIT_S, LONGEST_RETRY_S, State, Subscription, back_off
+from xapp.ric.subscription import DELETION_WAIT_S, State, Subscription, back_off
 
 log = logging.getLogger(__name__)
 
-COUNTERS = ("subscription_requests", "subscription_failures", "subscriptions_lost", "notifications_unmatched")
+COUNTERS = (
+    "subscription_requests",
+    "subscription_failures",
+    "subscriptions_lost",
+    "subscriptions_renewed",
+    "notifications_unmatched",
+)
 MAX_WAITING_OUTCOMES = 16384
 INSPECTION_PERIOD_S = 10.0
 FIRST_WAIT_AFTER_CRASH_S = 2.0
@@ -60,10 +66,12 @@ class Reconciler(Generic[R]):
     def step(self) -> None:
         # Outcomes are read only between requests, so one that overtook its request's answer still finds it.
         self.take_outcomes()
-        problems = []
-        for task in (self._discover, self._find_lost, self._run_timers, self._delete, self._request):
+        problems: list[str] = []
+        for task in (self._discover, self._find_lost, self._renew_silent, self._time_out, self._delete, self._request):
             if self._stopping():
                 return
+            if problems and task == self._renew_silent:
+                continue  # a subscription that may yet report is not given up while we could not replace it
             try:
                 task()
             except PeerError as error:
@@ -126,29 +134,28 @@ class Reconciler(Generic[R]):
         self._to_delete.update(self._earlier_ids.values())
         self._earlier_ids = {}
 
-    def _inspect(self, node: Node[R]) -> None:
-        """Read what the node offers now, and plan anew if that has changed."""
-        node.inspect_at = self._clock() + INSPECTION_PERIOD_S
+    def _inspect(self, node: Node[R]) -> bool:
+        """Read what the node offers now, and plan anew if that has changed. False if it must not be asked now."""
         try:
             offer = self._e2mgr.kpm_function(node.name)
-            if offer == node.offer:
-                return
-            reader = self._prepare(node.name, offer.function)
+            if offer != node.offer:
+                reader = self._prepare(node.name, offer.function)
+                self._drop_subscriptions(node)
+                node.offer, node.reader = offer, reader
+                node.subscriptions = [self._take_over(node.name, offer, action) for action in reader.actions]
+                self._tell_reader(node)
         except Unreachable:
-            node.inspect_at = -math.inf
             raise
         except (PeerError, InputError) as error:
-            if isinstance(error, PeerError):
-                node.inspect_at = self._clock() + LONGEST_RETRY_S
+            if isinstance(error, InputError):
+                self._drop_subscriptions(node)
+                node.inspect_at = self._clock() + INSPECTION_PERIOD_S
             if node.trouble != str(error):
-                log.warning("E2 node %s is not watched: %s", node.name, error)
-            self._drop_subscriptions(node)
+                log.warning("E2 node %s cannot be subscribed to: %s", node.name, error)
             node.trouble = str(error)
-            return
-        self._drop_subscriptions(node)
-        node.offer, node.reader, node.trouble = offer, reader, None
-        node.subscriptions = [self._take_over(node.name, offer, action) for action in reader.actions]
-        self._tell_reader(node)
+            return False
+        node.trouble = None
+        return True
 
     def _find_lost(self) -> None:
         existing = self._submgr.existing()
@@ -164,20 +171,22 @@ class Reconciler(Generic[R]):
                     self._retire(subscription.start_afresh(now))
                 self._tell_reader(node)
 
-    def _run_timers(self) -> None:
+    def _renew_silent(self) -> None:
         now = self._clock()
         for node in self.nodes.values():
             for subscription in [each for each in node.subscriptions if node.needs_renewal(each, now)]:
-                self.counts["subscriptions_lost"] += 1
+                self.counts["subscriptions_renewed"] += 1
                 subscription.renewals += 1
                 self._retire(subscription.start_afresh(now + DELETION_WAIT_S))
+                self._tell_reader(node)
+
+    def _time_out(self) -> None:
+        now, callback = self._clock(), f"{self._identity.host}:{self._identity.http_port}"
+        for node in self.nodes.values():
             for subscription in node.subscriptions:
                 if subscription.state is State.REQUESTED and now >= subscription.due_at:
-                    callback = f"{self._identity.host}:{self._identity.http_port}"
-                    subscription.state = State.WANTED
-                    subscription.problem = f"no notification came from submgr: check that it can reach {callback}"
+                    subscription.timed_out(f"no notification came from submgr: check that it can reach {callback}")
                     self._report_failure(node, subscription)
-            self._tell_reader(node)
 
     def _delete(self, give_up: Callable[[], bool] | None = None) -> None:
         for rest_id in sorted(self._to_delete):
@@ -195,9 +204,10 @@ class Reconciler(Generic[R]):
             if now < not_before:
                 node.trouble = f"it went away after each of our last {crashes} requests, so the next one waits"
                 continue
+            # It may have come back as another build, which our old request would crash.
+            if any(each.attempt or crashes for each in node.subscriptions) and not self._inspect(node):
+                continue
             node.trouble = None
-            if any(each.attempt or crashes for each in node.subscriptions):
-                self._inspect(node)  # it may have come back as another build, which our old request would crash
             for subscription in node.subscriptions:
                 if subscription.is_due(now):
                     self._send(node, subscription)
@@ -226,7 +236,7 @@ class Reconciler(Generic[R]):
 
     def _report_failure(self, node: Node[R], subscription: Subscription) -> None:
         self.counts["subscription_failures"] += 1
-        if subscription.failures.bit_count() <= 1:  # ever more rarely
+        if subscription.failures.bit_count() == 1:  # ever more rarely
             log.warning("E2 node %s: %s", node.name, subscription.problem)
 
     def _note_departure(self, node: Node[R], now: float) -> None:

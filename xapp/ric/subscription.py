@@ -74,6 +74,10 @@ class Subscription:
         self.state, self.due_at, self.problem, self.refused = State.WANTED, now + wait_s, problem, refused
         self.failures += 1
 
+    def timed_out(self, problem: str) -> None:
+        self.state, self.problem = State.WANTED, problem
+        self.failures += 1
+
     def notified(self, outcome: Outcome, now: float) -> None:
         if outcome.error:
             headline = "the node rejected the subscription" if outcome.refused else "the subscription failed"

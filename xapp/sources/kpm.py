@@ -56,6 +56,7 @@ class KpmNode:
         self._ue_subscriptions: deque[int] = deque(maxlen=MAX_STREAMS)
         self._unrecognised: deque[Layout] = deque(maxlen=MAX_STREAMS)
         self._ues_due_from = self._cell_heard_at = self._reported_at = -math.inf
+        self._ue_interval_s = 0.0
         self._cell_parts: dict[Layout, tuple[float, Values]] = {}
         self._cell_row: Values | None = None
         self._totals: dict[Layout, dict[str | None, Values]] = {}
@@ -75,9 +76,7 @@ class KpmNode:
                 self._ues_due_from = now  # it may have held the UEs
             raise
         layout = blocks[0].layout
-        if unconfirmed and (layout.columns, layout.period_ms) not in [
-            (asked.columns, asked.period_ms) for asked in unconfirmed
-        ]:
+        if unconfirmed and not any(_answers(layout, asked) for asked in unconfirmed):
             return None
         if self._choices and layout not in self._unrecognised:
             self._recognise(self._choices, layout)
@@ -114,7 +113,7 @@ class KpmNode:
                 batches.append(self._rows(now - block.age * _period_s(block.layout), block.ues, values))
         if not batches:
             return None
-        self._expects_ues, self._ues_due_from = True, now
+        self._expects_ues, self._ues_due_from, self._ue_interval_s = True, now, _interval_s(blocks[0])
         self.ues_unreported, self._connected_without_reports = False, 0
         if self.profile.discard_first_report and subscription not in self._ue_subscriptions:
             self._ue_subscriptions.append(subscription)
@@ -130,7 +129,7 @@ class KpmNode:
         return reports
 
     def _read_cell(self, block: Block, now: float) -> Reports | None:
-        period_s = _period_s(block.layout)
+        period_s = _interval_s(block)
         if now - self._cell_heard_at > GAP_PERIODS * period_s or not self.ues_subscribed:
             self._ues_due_from = now  # after a break, the UEs' stream gets its turn first
         self._cell_heard_at = now
@@ -142,7 +141,7 @@ class KpmNode:
         if not self._expects_ues:
             self.kpis |= conversion.kpis
             return self._whole_cell(now, values)
-        if now - self._ues_due_from <= FRESH_PERIODS * period_s:
+        if now - self._ues_due_from <= FRESH_PERIODS * max(period_s, self._ue_interval_s):
             if self._ue_kpis and (own_kpis := conversion.kpis - self._ue_kpis):
                 self.kpis |= own_kpis
                 values[:, [COLUMN[kpi] for kpi in self._ue_kpis]] = np.nan
@@ -205,20 +204,25 @@ class KpmNode:
         return Reports(time, cell, ues, rat, values)
 
 
+def _answers(layout: Layout, action: Action) -> bool:
+    return (layout.columns, layout.period_ms) == (action.columns, action.period_ms)
+
+
 def _period_s(layout: Layout) -> float:
     return (layout.period_ms or DEFAULT_PERIOD_MS) / 1000
 
 
+def _interval_s(block: Block) -> float:
+    """The time between messages, each of which may hold several periods."""
+    return _period_s(block.layout) * (block.age.item(0) + 1)
+
+
 def _named(block: Block, action: Action | None) -> Block:
-    """Viavi sends no names, or empty ones. Its values are in the order of the subscription."""
-    columns, layout = block.columns, block.layout
-    if columns and columns[0].name and (layout.period_ms or not action):
-        return block
-    if not (columns and columns[0].name):
-        mismatched = layout.columns and not columns
-        columns = action.columns if action and not mismatched else None
-    if not columns or len(columns) != block.values.shape[1]:
-        raise DecodeError(
-            Refusal.UNNAMED, f"neither the message nor our subscription names its {block.values.shape[1]}"
-        )
-    return block._replace(layout=layout_of(columns, layout.period_ms or (action.period_ms if action else None)))
+    """Complete a block from its subscription. Viavi sends no names, or empty ones, and keeps the order we asked for."""
+    columns, period_ms = block.layout.columns, block.layout.period_ms
+    if action and not (columns and columns[0].name and period_ms):
+        columns = columns if columns and columns[0].name else action.columns
+        block = block._replace(layout=layout_of(columns, period_ms or action.period_ms))
+    if not (block.columns and block.columns[0].name):
+        raise DecodeError(Refusal.UNNAMED, f"nothing names each of a record's {block.values.shape[1]} values")
+    return block
