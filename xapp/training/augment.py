@@ -9,7 +9,7 @@ from xapp.detect.detector import FEATURE_NAMES
 from xapp.kpi import KPIS
 from xapp.training.examples import KPI_OF_FEATURE, RADIO_QUALITY, Examples
 
-QUALITY_SHIFT, OTHER_SHIFT = 0.7, 2.0  # in usual spreads; traffic and signal levels differ more from day to day
+QUALITY_SHIFT, OTHER_SHIFT = 0.4, 2.0  # in usual spreads; traffic and signal levels differ more from day to day
 SIGNAL_LOSS_SHIFT_DB = 2.0
 HIDDEN_KPI_SHARE = 0.25
 HIDDEN_LINK_SHARE = 0.15

@@ -12,7 +12,7 @@ from xapp.training.probability import platt_scaling
 
 UNITS = 100
 BATCH = 256
-EPOCHS, FEWEST_STEPS, MOST_STEPS = 4, 100, 3000
+STEPS_PER_ROOT_OF_EXAMPLES = 3  # a few passes; more would learn the campaign by heart
 PEAK_LEARNING_RATE = 5e-3
 WEIGHT_DECAY = 0.05
 
@@ -45,7 +45,7 @@ def fit_network(fitting: Examples, held: Examples, manifest: LstmManifest, seed:
     torch.set_num_threads(1)  # at this size more threads only wait for each other, and change the result
     torch.manual_seed(seed)
     network = LstmNetwork(windows.shape[2])
-    steps = min(max(EPOCHS * len(labels) // BATCH, FEWEST_STEPS), MOST_STEPS)
+    steps = round(STEPS_PER_ROOT_OF_EXAMPLES * len(labels) ** 0.5) + 10
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, PEAK_LEARNING_RATE, total_steps=steps)
     for batch in torch.randint(len(labels), (steps, BATCH)):

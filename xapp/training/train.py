@@ -15,10 +15,10 @@ from xapp.training.examples import Examples
 from xapp.training.forest import fit_forest
 from xapp.training.network import JAMMING, NOT_JAMMING, refine
 from xapp.training.runs import LabelledRun, learn_site, replay, require_both_labels, thin, with_window
-from xapp.training.simulated import EXAMPLES_PER_RUN, PERIODS_S, corpus
+from xapp.training.simulated import PERIODS_S, corpus
 
 MOST_EXAMPLES_PER_CLASS = 25_000
-BACKGROUND_SHARE, FEWEST_BACKGROUND_RUNS = 0.5, 26
+BACKGROUND_RUNS = 400
 MOST_SYMPTOMS = 3000
 SYMPTOMS_EVERY_S = 3.0
 FEWEST_RUNS = 4  # with fewer, long runs are cut into stretches, so that some can be held out for calibration
@@ -76,8 +76,7 @@ def _background(runs: Sequence[LabelledRun], examples: Examples, model: Model) -
     """Simulated jammers and benign trouble that the campaign did not try, with its KPIs and its report period."""
     gaps = np.concatenate([np.diff(run.reports.time[run.reports.ue == run.reports.ue[-1]]) for run in runs])
     period_s = np.clip(np.median(gaps[gaps > 0]), min(PERIODS_S), max(PERIODS_S)) if gaps.any() else 1.0
-    count = max(round(BACKGROUND_SHARE * len(examples) / EXAMPLES_PER_RUN), FEWEST_BACKGROUND_RUNS)
-    return corpus(count, model, [examples.kpis], [float(period_s)])
+    return corpus(BACKGROUND_RUNS, model, [examples.kpis], [float(period_s)])
 
 
 def fit_detectors(

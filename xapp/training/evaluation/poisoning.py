@@ -14,6 +14,7 @@ from xapp.training.runs import EVIDENCE, LabelledRun, replay, rows_by_cell
 
 SHARES = (0.05, 0.1, 0.2, 0.4)
 POSITIONS = {"start": 0.0, "middle": 0.5, "end": 1.0}
+DOSES = ((0.0, "start"), *((share, position) for share in SHARES for position in POSITIONS))
 LABEL_FREE = ("ensemble", EVIDENCE)
 MOST_RUNS, MOST_REPORTS = 40, 40_000  # on each side of the split, as the experiment runs thirteen times
 CALIBRATING_SHARE = 0.8  # of the calm before the first attack, for a cell that no training run has
@@ -24,9 +25,8 @@ Trial = tuple[Sequence[LabelledRun], Sequence[LabelledRun], Sequence[LabelledRun
 def poisoning(training: Sequence[LabelledRun], test: Sequence[LabelledRun]) -> list[dict[str, Any]]:
     """The AUC of the detectors that need no labels, for each share and position of the poison."""
     trials = list(_trials(_some(training), _some(test)))
-    doses = [(0.0, "start"), *((share, position) for share in SHARES for position in POSITIONS)] if trials else []
     blank, results = Model(), []
-    for share, position in doses:
+    for share, position in DOSES if trials else ():
         replays = []
         for calibrating, donors, tested in trials:
             site = calibrate([reports] for reports in poisoned(calibrating, donors, share, POSITIONS[position]))
