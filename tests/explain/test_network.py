@@ -59,7 +59,13 @@ def test_the_chain_follows_arrows_from_the_root_to_an_effect_that_was_seen(cause
 
 def test_control_jamming_takes_the_chain_of_the_paper():
     chain = NETWORK.explain(STORIES["downlink_control_jamming"]).chain
-    assert chain == ["downlink_control_jamming", "inaccurate_cqi", "mcs_variance", "throughput_decrease"]
+    assert chain[:3] == ["downlink_control_jamming", "inaccurate_cqi", "mcs_variance"]
+
+
+def test_the_chain_ends_at_the_weightiest_effect():
+    jammed = STORIES["uplink_jamming"]
+    queued = replace(jammed, changes=jammed.changes | {"dl_rlc_delay": KpiChange(5, 50, 2, 1)})
+    assert NETWORK.explain(queued).chain[-1] == "uplink_snr"
 
 
 @pytest.mark.parametrize("link", LINKS)

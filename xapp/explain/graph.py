@@ -21,7 +21,7 @@ class Graph:
         for name, parents in self._parents.items():
             if self._nodes[name].role != "witness":
                 for parent in parents:
-                    self._children[parent].insert(0, name)  # in a tie the file's last node wins: what users feel
+                    self._children[parent].append(name)
         self._typical = _typical_of_causes(posterior)
 
     def draw(
@@ -40,18 +40,22 @@ class Graph:
             drawn.append(GraphNode(name, node.label, node.role, node.states[index], abnormal, observed, parents))
         return drawn
 
-    def chain(self, cause: str, drawn: Sequence[GraphNode]) -> list[str]:
-        """The path from the cause to an effect that was seen, through the likely nodes most typical of that cause."""
+    def chain(self, cause: str, drawn: Sequence[GraphNode], weights: Mapping[str, float]) -> list[str]:
+        """From the cause, through the likely nodes most typical of it, to the weightiest effect that was seen."""
         if cause in (HEALTHY, NOT_SURE):
             return []
         nodes = {node.name: node for node in drawn}
         best: dict[str, tuple[bool, float, list[str]]] = {}
 
+        def merit(option: tuple[bool, float, list[str]]) -> tuple[bool, float, float]:
+            seen, support, path = option
+            return seen, support, abs(weights.get(path[-1], 0.0))
+
         def best_from(name: str) -> tuple[bool, float, list[str]]:
             if name not in best:
                 node = nodes[name]
                 onward = [best_from(child) for child in self._children[name] if self._may_follow(nodes[child])]
-                seen, support, path = max(onward, key=lambda option: option[:2], default=(node.observed, 0.0, []))
+                seen, support, path = max(onward, key=merit, default=(node.observed, 0.0, []))
                 best[name] = seen, support + node.probability * self._typical[cause].get(name, 0.0), [name, *path]
             return best[name]
 

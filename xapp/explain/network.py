@@ -100,7 +100,8 @@ class Network:
         may_be_healthy = kind is None and bool(symptoms.changes)
         causes = rank_causes(definition, marginals[CAUSE], may_be_healthy=may_be_healthy)
         graph = self._graph.draw(causes, marginals, seen)
-        kpis = [] if kind == "no_data" else self._kpi_evidence(symptoms, self.posterior.weights(readings))
+        weights = self.posterior.weights(readings)
+        kpis = [] if kind == "no_data" else self._kpi_evidence(symptoms, weights)
         sentences = describe(definition, symptoms, kind, causes, kpis)
         return Explanation(
             jamming_probability=jamming_share(definition, causes),
@@ -108,7 +109,7 @@ class Network:
             summary=sentences.summary,
             next_check=sentences.next_check,
             direction=jammed_link(definition, causes),
-            chain=self._graph.chain(leading_cause(definition, causes).name, graph),
+            chain=self._graph.chain(leading_cause(definition, causes).name, graph, weights),
             graph=graph,
             kpis=kpis,
             unobserved=[node.label for node in definition.observed if node.name not in seen],
