@@ -1,6 +1,8 @@
 import pytest
+from typer.testing import CliRunner
 
 from tests.explain.stories import edited
+from xapp.cli import app
 from xapp.cli.network import network
 from xapp.errors import InputError
 from xapp.explain.network import Network
@@ -20,3 +22,14 @@ def test_a_bad_edit_leaves_the_table_alone(tmp_path):
     with pytest.raises(InputError, match="priors add up"):
         network(tmp_path / "network.yaml")
     assert (tmp_path / "network.npz").read_bytes() == Network.default().to_files()["network.npz"]
+
+
+def test_calibrating_again_keeps_an_edited_network(tmp_path):
+    clean, site = tmp_path / "clean.csv", tmp_path / "site"
+    clean.write_text("time,cqi\n" + "".join(f"{1_750_000_000 + second},14\n" for second in range(30)))
+    calibrate = ["calibrate", str(clean), "--out", str(site)]
+    assert CliRunner().invoke(app, calibrate).exit_code == 0
+    text = edited("label: Congestion", "label: Busy hour")["network.yaml"]
+    (site / "network.yaml").write_bytes(text)
+    assert CliRunner().invoke(app, calibrate).exit_code == 0
+    assert (site / "network.yaml").read_bytes() == text

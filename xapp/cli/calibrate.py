@@ -32,10 +32,12 @@ def calibrate(
     from xapp.detect import calibration
     from xapp.detect.coverage import blind_spots
     from xapp.detect.engine import LEARNED_AFTER_S
+    from xapp.explain.network import DEFINITION_FILE
     from xapp.kpi import KPI_NAMES
     from xapp.store.model_dir import check_destination, load_model, save_model
 
     check_destination(out)
+    network = load_model(out if (out / DEFINITION_FILE).exists() else None).network  # it may have been edited by hand
     rows_done = clean_reports = jammed_reports = 0
 
     def clean(run: "Run") -> Iterator["Reports"]:
@@ -59,7 +61,8 @@ def calibrate(
     kpis = [kpi for kpi in KPI_NAMES if kpi in data.kpis]
     shipped = load_model(None)
     calibrated = {"files": [file.name for file in files], "reports": clean_reports, "kpis": kpis}
-    save_model(replace(shipped, site=site, provenance=shipped.provenance | {"calibration": calibrated}), out)
+    provenance = shipped.provenance | {"calibration": calibrated}
+    save_model(replace(shipped, site=site, network=network, provenance=provenance), out)
 
     if brief := [cell for cell in site.names if site.learned_s(cell) < LEARNED_AFTER_S]:
         tell(f"Under {LEARNED_AFTER_S:g} s of clean data, so learning goes on in use: {listed(brief)}.")
