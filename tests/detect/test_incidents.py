@@ -127,6 +127,11 @@ def test_jamming_outlasts_days_of_silence_and_closes_on_fresh_good_data():
     assert "Reports stopped." in [entry.note for entry in incident.history]
 
 
+def test_an_incident_knows_when_the_attack_ended():
+    (incident,) = Story().report(200).report(20, JAMMED).report(100).incidents
+    assert (incident.last_bad_at, incident.closed_at) == (220, pytest.approx(262, abs=2))
+
+
 def test_a_jammer_is_never_learned():
     (incident,) = Story().report(200).report(6 * 3600, MILD).incidents
     assert (incident.kind, incident.closed_at) == ("jamming", None)

@@ -1,7 +1,10 @@
 import pytest
 
-from tests.detect.stories import jamming, kinds, play
-from xapp.sim.scenario import Jammer, Radio, Trouble, Ue
+from tests.detect.stories import MODEL, jamming, kinds, latest, play
+from xapp.detect.engine import Engine
+from xapp.sim.cell import simulate
+from xapp.sim.ric.e2_node import through_kpm
+from xapp.sim.scenario import Jammer, Radio, Scenario, Trouble, Ue
 
 STACKS = ["all", "amarisoft", "srsran", "srsran_2023", "oai"]
 
@@ -43,6 +46,13 @@ def test_a_cell_that_goes_quiet_has_no_incident(kpis, kind):
 @pytest.mark.parametrize("kpis", ["srsran_kpm", "oai_kpm"])
 def test_bits_per_resource_block_collapsing_is_jamming(kpis):
     assert kinds(play(ues=4, kpis=kpis, duration_s=200, jammers=(Jammer(start_s=150, power_db=20),))) == ["jamming"]
+
+
+@pytest.mark.parametrize("link", ["uplink", "downlink", "both"])
+def test_standard_kpm_measurements_reveal_a_jammer_though_headroom_falls_with_it(link):
+    scenario = Scenario(duration_s=100, jammers=(Jammer(start_s=60, power_db=22, link=link),))
+    reports = through_kpm(simulate(scenario).reports, "standard")
+    assert kinds(latest(Engine(MODEL).observe(reports).events)) == ["jamming"]
 
 
 @pytest.mark.parametrize("period_s", [0.01, 0.1, 1, 5])

@@ -14,7 +14,7 @@ from xapp.sources.cell_map import CellMap
 from xapp.sources.settings import Cells, Feeds
 
 KEYS = {"kpm": "gnb_7", "lab": "lab/1"}
-FEED_DEAD_S = 25
+FEED_DEAD_S = 60
 
 
 def send(cell_map, source, now, key=None):

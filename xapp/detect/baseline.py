@@ -26,42 +26,50 @@ from xapp.detect.channels import (
     MCS,
     PRIOR,
     ROLE,
+    SCALE,
     SIGNALS,
     UPLINK,
+    is_telling,
 )
 from xapp.detect.compiled import as_int, kernel
 from xapp.detect.state import MEAN, UNEXPLAINED, VARIANCE, WEIGHT, WORSE
 
 FAST, SLOW, CELL = range(3)
+RECENT_S = 3.0
+JITTER_S = 6.0
+
+# Learning.
 FAST_MEMORY_S = 40.0
 SLOW_MEMORY_S = 1800.0
 CELL_MEMORY_S = 4 * 3600.0
 SPREAD_MEMORY_S = 900.0
+ACCEPTED_AFTER_S = 30.0  # from then on a UE is judged only against itself
+DEGRADATION_LEARNED_AFTER_S = 180.0
+MOST_LEARNED = 3.5  # standard deviations; an outlier teaches no more than this
+UPSIDE = 0.6  # the weight of an improvement in the spread; a loss has 2 less this
+REPEAT_WORTH = 0.15
+HALF_WORTH_NOISE = 2.0  # in floors: a report this noisy teaches half as much
+
+# The spread to expect.
 PRIOR_WORTH_S = 30.0  # of a cell's data
 CELL_WORTH_S = 120.0  # of a UE's own data
 FIRST_JUDGEMENT_S = 4.0
-ACCEPTED_AFTER_S = 30.0
+LEAST_OF_CELL = 0.7  # of the variance of the cell's UEs: one that has stood still may start to move
 UE_TO_UE_SPREAD = 6.0  # assumed between UEs until several have been seen
-DEGRADATION_LEARNED_AFTER_S = 180.0
-ATTACH_S = 3.0  # link adaptation starts low and takes this long to settle
-ATTACH_ALLOWANCE = 3.0
-MOST_PER_CHANNEL = 5.5  # so that no single KPI settles the matter at once
-MOST_LEARNED = 3.5  # standard deviations; an outlier teaches no more than this
-RECENT_S = 3.0
-JITTER_S = 6.0
-NOTABLE = 2.0
-UNSUPPORTED_CQI = 2.2
+RISING = 0.25  # evidence at which a new UE is taken for a lost one coming back
 HEAVY_TAILS_DB = 4.5
 MOST_FOR_TAILS = 0.12
-YOUNG_S = 1800.0
-LEAST_OF_CELL = 0.7
-SIGNAL_NOISE_DB = 2.5
+YOUNG_S = 1800.0  # a cell that has learned for less has not met its extremes yet
+
+# Judging.
+ATTACH_S = 3.0  # link adaptation starts low and takes this long to settle
+ATTACH_ALLOWANCE = 3.0
 FADE_MARGIN = 1.2
+SIGNAL_NOISE_DB = 2.5  # a smaller change of signal is mostly jitter, and accounts for little
+MOST_PER_CHANNEL = 5.0  # so that no single KPI settles the matter at once
+UNSUPPORTED_CQI = 2.2
 BOTH_LINKS = 0.7
-GOOD_SPELL = 1.0
-RISING = 0.25
-UPSIDE = 0.6
-REPEAT_WORTH = 0.15
+NOTABLE = 2.0
 
 # Rows of the scratch array, for each baseline.
 EXPECTED, SPREAD, TYPICAL, REMAINDER = range(4)
@@ -106,29 +114,31 @@ def _expect(cell: np.record, ue: np.record, scratch: np.ndarray) -> None:
             scratch[SLOW, EXPECTED, channel] = ue.slow[MEAN, channel]
             scratch[FAST, EXPECTED, channel] = ue.fast[MEAN, channel]
             if ROLE[channel] != CONTEXT:  # the end of a good spell is no attack
-                ceiling = ue.slow[MEAN, channel] + GOOD_SPELL * math.sqrt(scratch[SLOW, SPREAD, channel])
+                ceiling = ue.slow[MEAN, channel] + math.sqrt(scratch[SLOW, SPREAD, channel])
                 scratch[FAST, EXPECTED, channel] = min(ue.fast[MEAN, channel], ceiling)
 
 
 @kernel
-def _signal_loss(ue: np.record, expected: np.ndarray) -> float:
+def _signal_loss(cell: np.record, ue: np.record, expected: np.ndarray) -> float:
     for channel in SIGNALS:
-        loss = (
-            expected[channel] - max(ue.level[channel], ue.last_level[channel])
-            if channel != SIGNALS[0] and not math.isnan(ue.last_level[channel])
-            else expected[channel] - ue.level[channel]
-        )
-        if not math.isnan(loss):
-            return loss
-    # Headroom alone also shrinks under an uplink jammer, but then the CQI holds.
-    headroom_loss, cqi_loss = expected[HEADROOM] - ue.level[HEADROOM], expected[CQI] - ue.level[CQI]
-    return np.nan if math.isnan(headroom_loss + cqi_loss) else min(headroom_loss, cqi_loss)
+        level = ue.level[channel]
+        if channel != SIGNALS[0] and ue.last_level[channel] > level:
+            level = ue.last_level[channel]  # interference spoils single uplink readings
+        if not math.isnan(expected[channel] - level):
+            return expected[channel] - level
+    # Headroom also shrinks under a jammer, as UEs turn up their power. It stands in only for what the other UEs
+    # have not lost as well, and only as far as the CQI falls with it.
+    own_loss = expected[HEADROOM] - ue.level[HEADROOM] - cell.shared_headroom_loss
+    cqi_loss = expected[CQI] - ue.level[CQI]
+    return np.nan if math.isnan(own_loss + cqi_loss) else min(own_loss, cqi_loss + SCALE[CQI])
 
 
 @kernel
-def _compare(ue: np.record, view: np.ndarray, attaching: bool) -> tuple[float, float, float, float, float]:
+def _compare(
+    cell: np.record, ue: np.record, view: np.ndarray, attaching: bool
+) -> tuple[float, float, float, float, float]:
     """Against one baseline: surprise of each link, the largest unexplained loss, the improvement, the signal loss."""
-    signal_loss = _signal_loss(ue, view[EXPECTED])
+    signal_loss = _signal_loss(cell, ue, view[EXPECTED])
     fade = 0.0 if math.isnan(signal_loss) else FADE_MARGIN * signal_loss**3 / (signal_loss**2 + SIGNAL_NOISE_DB**2)
     downlink = uplink = largest = gain = cqi = 0.0
     cqi_is_alone = True
@@ -138,7 +148,7 @@ def _compare(ue: np.record, view: np.ndarray, attaching: bool) -> tuple[float, f
             continue
         remainder = loss - min(max(FADE[channel] * fade, min(loss, 0.0)), max(loss, 0.0))
         view[REMAINDER, channel] = remainder
-        if ROLE[channel] > UPLINK:
+        if ROLE[channel] > UPLINK or not is_telling(ue, channel):
             continue
         cqi_is_alone &= channel == CQI or ROLE[channel] == UPLINK
         if remainder < 0:
@@ -173,8 +183,8 @@ def judge(
     shown, strongest, downlink, uplink = as_int(FAST), NOTABLE, 0.0, 0.0
     ue.loss_db = ue.gain = 0.0
     for kind in range(3):
-        down, up, loss_db, gain, signal_loss = _compare(ue, scratch[kind], attaching)
-        if kind == CELL and ue.accepted:
+        down, up, loss_db, gain, signal_loss = _compare(cell, ue, scratch[kind], attaching)
+        if kind == CELL and ue.accepted:  # compared only so that the cell can learn
             break
         downlink, uplink, ue.gain = max(downlink, down), max(uplink, up), max(ue.gain, gain)
         newcomer = kind == CELL and not ue.counted
@@ -183,11 +193,14 @@ def judge(
             if not math.isnan(signal_loss):
                 ue.signal_loss_db = signal_loss
     ue.surprise[DOWNLINK], ue.surprise[UPLINK] = downlink, uplink
+    ue.headroom_loss = scratch[SLOW, EXPECTED, HEADROOM] - ue.level[HEADROOM]
     ue.surprise[WORSE] = _plain_surprise(ue, scratch)
     for channel in range(COUNT):
         if ROLE[channel] != CONTEXT and not math.isnan(ue.level[channel]):
             ue.judged_at[WORSE] = now
-            if ROLE[channel] != LOAD:
+            # A UE that cannot be judged must not vouch for its link.
+            loss = scratch[SLOW if ue.accepted else CELL, EXPECTED, channel] - ue.level[channel]
+            if ROLE[channel] != LOAD and loss < (math.inf if is_telling(ue, channel) else 2 * ue.noise[channel]):
                 ue.judged_at[ROLE[channel]] = now
     _describe(ue, now, elapsed_s, scratch, shown, deviations)
 
@@ -199,7 +212,7 @@ def _plain_surprise(ue: np.record, scratch: np.ndarray) -> float:
     for channel in range(COUNT):
         kind = CELL if ROLE[channel] == LOAD and not ue.accepted else FAST
         loss = scratch[kind, EXPECTED, channel] - ue.level[channel]
-        if ROLE[channel] != CONTEXT and FADE[channel] >= 0 and loss > 0:
+        if ROLE[channel] != CONTEXT and FADE[channel] >= 0 and loss > 0 and is_telling(ue, channel):
             total += min(loss**2 / scratch[kind, SPREAD, channel], MOST_PER_CHANNEL**2)
     return math.sqrt(total)
 
@@ -233,7 +246,7 @@ def _learn_spread(
     loss, noise = view[EXPECTED, channel] - ue.level[channel], ue.noise[channel] ** 2
     if math.isnan(loss):
         return
-    # Only losses count, doubled, so that an improvement cannot widen what passes for normal.
+    # Losses count for more, so that an improvement does little to widen what passes for normal.
     for statistic, row, amount in ((VARIANCE, SPREAD, loss), (UNEXPLAINED, TYPICAL, view[REMAINDER, channel])):
         square = (2 - UPSIDE if amount > 0 else UPSIDE) * min(amount**2, MOST_LEARNED**2 * view[row, channel])
         if statistic == UNEXPLAINED or not degraded:
@@ -261,7 +274,7 @@ def learn(cell: np.record, ue: np.record, worth_s: float, scratch: np.ndarray) -
         level = ue.level[channel]
         if math.isnan(level) or (degraded and ROLE[channel] == LOAD):
             continue
-        worth = worth_s / (1 + (ue.noise[channel] / PRIOR[channel]) ** 2)
+        worth = worth_s / (1 + (ue.noise[channel] / (HALF_WORTH_NOISE * FLOOR[channel])) ** 2)
         own_worth = ue.slow[WEIGHT, channel] = min(ue.slow[WEIGHT, channel] + worth, SLOW_MEMORY_S)
         cell.usual[WEIGHT, channel] = min(cell.usual[WEIGHT, channel] + worth, cell_memory_s)
         cell_share = worth / cell.usual[WEIGHT, channel]

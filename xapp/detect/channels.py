@@ -19,7 +19,12 @@ LINKS = (DOWNLINK, UPLINK)
 POOL_S = 1.0
 FEWEST_BLOCKS = 8  # under this, the MCS shows the size of the packets and not the channel
 BITS_PER_BLOCK = 4000  # to guess the number of blocks where only the bitrate is known
-LEAST_PRB_USE = 0.02
+LEAST_PRB_USE = 0.008
+DEMAND_PRB_USE = 0.04
+ERROR_NOISE = 8.0  # of one block; above the binomial 5, because errors come in bursts
+MCS_NOISE = 35.0  # of one block
+PRB_USE_NOISE = 0.06  # padding, and use reported in whole percent
+HALF_PERCENT = 0.005
 
 
 @dataclass(frozen=True)
@@ -64,8 +69,8 @@ CHANNELS = {
     "dl_pdcp_bitrate": _TRAFFIC,
     "ul_pdcp_bitrate": _TRAFFIC,
     # Bits per resource block stand in for a missing MCS.
-    "dl_efficiency": Channel(DECIBEL, 25, DOWNLINK, 1.2, 3, 2),
-    "ul_efficiency": Channel(DECIBEL, 25, UPLINK, 1.2, 3, 2),
+    "dl_efficiency": Channel(DECIBEL, 25, DOWNLINK, 1.8, 2, 2),
+    "ul_efficiency": Channel(DECIBEL, 25, UPLINK, 1.8, 2, 2),
     # SNR less received power. It falls under a jammer even while power control holds the SNR. It also falls when
     # a stronger signal meets a saturated SNR, hence the negative `fade`.
     "ul_quietness": Channel(LINEAR, 1, UPLINK, 1.2, 3, -1),
@@ -153,14 +158,20 @@ def measure(ue: np.record, report: np.ndarray, elapsed_s: float) -> None:
 @kernel
 def _measure_link(ue: np.record, report: np.ndarray, link: int) -> None:
     errors, mcs, efficiency = ERRORS[link], MCS[link], EFFICIENCY[link]
-    # Errors come in bursts, so their noise is above the binomial 5 / sqrt(n).
-    ue.noise[errors] = 8 / math.sqrt(max(ue.pooled_weight[errors], 1.0))
-    ue.noise[mcs] = 60 / max(ue.pooled_weight[mcs], 1.0)
+    ue.noise[errors] = ERROR_NOISE / math.sqrt(max(ue.pooled_weight[errors], 1.0))
+    ue.noise[mcs] = MCS_NOISE / max(ue.pooled_weight[mcs], 1.0)
     if ue.pooled_weight[mcs] < FEWEST_BLOCKS:
         ue.level[mcs] = np.nan
     carrier = PDCP_BITRATE[link] if math.isnan(report[BITRATE[link]]) else BITRATE[link]
     use = ue.pooled[PRB_USE[link]]
     ue.level[efficiency] = np.nan
     if math.isnan(report[mcs]) and use >= LEAST_PRB_USE and not math.isnan(report[carrier] + report[PRB_USE[link]]):
-        ue.level[efficiency] = _scaled(efficiency, ue.pooled[carrier] / float(use))
-        ue.noise[efficiency] = 0.15 / use  # padding, and use reported in whole percent
+        ue.level[efficiency] = _scaled(efficiency, ue.pooled[carrier] / (use + HALF_PERCENT))
+        ue.noise[efficiency] = PRB_USE_NOISE / (use + HALF_PERCENT)
+
+
+@kernel
+def is_telling(ue: np.record, channel: int) -> bool:
+    """Bits per resource block are learned from any traffic, but their collapse means something only under demand."""
+    link = ROLE[channel]
+    return link > UPLINK or channel != EFFICIENCY[link] or ue.pooled[PRB_USE[link]] >= DEMAND_PRB_USE

@@ -25,6 +25,8 @@ def blind_spots(kpis: Set[str]) -> list[str]:
             spots.append(f"Jamming of the {link} shows only while UEs have traffic to carry: none of {needed} arrives.")
         else:
             spots.append(f"Jamming of the {link} shows only if it drops UEs: none of {needed} arrives.")
+    if spots:
+        spots[-1] += " The gNB's own metrics feed carries them: add it under `feeds`."
     if not _QUALITY["downlink"].isdisjoint(kpis) and not {"cqi", "dl_mcs"} <= kpis:
         spots.append("Control channel jamming cannot be told from data channel jamming without both cqi and dl_mcs.")
     if _STRENGTH.isdisjoint(kpis):

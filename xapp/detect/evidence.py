@@ -18,32 +18,33 @@ from xapp.detect.state import NOBODY, PRESENT, UNEXPLAINED, WEIGHT, WORSE
 WEEK_S = 7 * 86400.0
 ALLOWANCE = 3.0  # standard deviations that add no evidence
 WORSE_ALLOWANCE = 4.0
-MOST_PER_S = 0.4  # of the threshold: even a gross change takes three reports a second apart
+MOST_PER_S = 0.36  # of the threshold: even a gross change takes three reports a second apart
 MOST_THRESHOLD = 60.0
-LEAST_THRESHOLD = 9.0  # at one false alarm a week: three reports, a second apart, of a gross change
+LEAST_THRESHOLD = 9.0  # in standard deviations times seconds, at one false alarm a week
 THRESHOLD_PER_E_FOLD = 0.65  # of the budget
 WORSE_THRESHOLD = 30.0
 FORGETTING = 1.3
-TAIL = 2.5
+TAIL = 2.5  # measured tails are this much heavier than the mean peak suggests
 RESTLESS_DB = 2.5
 MOST_FOR_RESTLESSNESS = 1.0
 FEW_EXCURSIONS = 10.0
-STIRRED = 0.2
+STIRRED = 0.2  # evidence that stops learning
 CEILING = 2.0  # of the evidence, so that it falls soon after the end
 BAD = 0.6  # evidence that sustains an incident
 SUSPICIOUS = 2.5  # recent surprise that stops learning
 QUORUM_SHARE = 0.3
 WORSE_QUORUM_SHARE = 0.125
+PER_WITNESS = 0.18
 FRESH_S = 3.0
 MOST_FROM_CHURN = 2.0
 IMPROVED = 4.0
 IMPROVEMENT_LASTS_S = 90.0
-GAIN = 3  # ranked like the three tests
+GAIN, HEADROOM_LOSS = 3, 4  # ranked like the three tests
 
 
 @kernel
-def quorum(ues: int, share: float) -> int:
-    return max(math.ceil(share * ues), min(ues, 2) if share == QUORUM_SHARE else 1)
+def quorum(ues: int) -> int:
+    return max(math.ceil(QUORUM_SHARE * ues), min(ues, 2))
 
 
 @kernel
@@ -88,8 +89,8 @@ def _reached_by_quorum(
         judged_at = ue.judged_at[min(test, WORSE)]
         if ue.presence != PRESENT or now - judged_at > max(FRESH_S, 1.5 * ue.period):
             continue
-        value = ue.gain if test == GAIN else ue.surprise[test]
-        if now - ue.attached_at < baseline.ATTACH_S and value < ALLOWANCE:
+        value = ue.surprise[test] if test < GAIN else ue.gain if test == GAIN else ue.headroom_loss
+        if math.isnan(value) or (now - ue.attached_at < baseline.ATTACH_S and value < ALLOWANCE):
             continue  # too early to vouch for the cell
         news |= judged_at > cell.stepped_at
         if ue.whole_cell:
@@ -103,10 +104,14 @@ def _reached_by_quorum(
         count += 1
     if not news:
         return 0.0, 0
-    if count == 0:
+    if count == 0:  # a mean over the cell moves with its mix of UEs, so it speaks only when they cannot
         return whole_cell, 1
-    needed = quorum(count, WORSE_QUORUM_SHARE if test == WORSE else QUORUM_SHARE)
-    return (ranked[needed - 1] if math.isnan(whole_cell) else max(ranked[needed - 1], whole_cell)), needed
+    needed = quorum(count)
+    if test == WORSE:
+        needed = math.ceil(WORSE_QUORUM_SHARE * count)
+    elif test == HEADROOM_LOSS:
+        needed = count // 2 + 1
+    return ranked[needed - 1], needed
 
 
 @kernel
@@ -132,7 +137,7 @@ def _accumulate(cell: np.record, test: int, surprise: float, now: float) -> None
     cell.recent_surprise[test] += (surprise - cell.recent_surprise[test]) * elapsed_s / baseline.RECENT_S
     allowance, enough = (WORSE_ALLOWANCE, WORSE_THRESHOLD) if test == WORSE else (ALLOWANCE, threshold(cell, test))
     excess = surprise - allowance
-    # Good reports count double, so that evidence does not outlast its cause.
+    # Good reports count for more, so that evidence does not outlast its cause.
     add(cell, test, (min(excess / enough, MOST_PER_S) if excess > 0 else FORGETTING * excess / enough) * elapsed_s, now)
     if excess < 0:
         cell.good_s[test] += elapsed_s
@@ -150,12 +155,14 @@ def weigh(cell: np.record, ues: np.ndarray, now: float, ranked: np.ndarray) -> N
     for test in range(3):
         surprise, witnesses = _reached_by_quorum(cell, ues, test, now, ranked)
         if witnesses and test != WORSE:
-            surprise *= min(0.9 + 0.1 * witnesses, 1.3)  # chance seldom surprises several UEs at once
+            surprise *= 1 + PER_WITNESS * min(witnesses - 1, 2)  # chance seldom surprises several UEs at once
             surprise += min(excess_churn(cell), MOST_FROM_CHURN, surprise)
         if witnesses:
             _accumulate(cell, test, surprise, now)
         elif now - cell.updated_at[test] > 10 * FRESH_S:  # a link that fell idle must not stay under suspicion
             cell.recent_surprise[test] = cell.evidence[test] = cell.peak[test] = 0.0
+    loss, witnesses = _reached_by_quorum(cell, ues, as_int(HEADROOM_LOSS), now, ranked)
+    cell.shared_headroom_loss = max(loss, 0.0) if witnesses > 1 else 0.0
     if not (cell.frozen or suspicious(cell)):
         _follow_improvement(cell, ues, now, elapsed_s, ranked)
         _age(cell, elapsed_s * (now - cell.updated_at[WORSE] < FRESH_S))

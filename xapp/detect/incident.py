@@ -27,7 +27,10 @@ class Incident:
     onset_at: float
     opened_at: float  # when it was first announced as this kind
     closed_at: float | None = None
-    strength: float = 0.0  # the peak of the evidence; 1 is just enough to open it
+    last_bad_at: float | None = None  # of jamming or degradation: when it last showed, or could not be ruled out
+    strength: float = (
+        0.0  # the worst loss of quality that the signal does not account for, in units of 3 dB; 1 at least
+    )
     causes: list[Cause] = field(default_factory=list)
     history: list[HistoryEntry] = field(default_factory=list)
     explanation: Explanation

@@ -37,6 +37,7 @@ GOOD_DATA_S = 3.0
 WATCHDOG_FRESH_S = 5.0
 SETTLING_S = 12.0  # an incident is followed closely for this long
 FOLLOW_CLOSELY_S, FOLLOW_S, UPDATE_S = 0.9, 4.0, 30.0
+STRENGTH_UNIT_DB = 3.0
 WORSENED_DB = 6.0
 NEAR_PEAK = 0.75  # of the worst loss; a weaker moment, such as the recovery, does not rewrite the explanation
 SURE = 0.95
@@ -67,6 +68,7 @@ _RECOVERED: dict[Kind, str] = {
     "outage": "UEs are back.",
     "no_data": "Reports are back.",
 }
+_FROM_KPIS = ("jamming", "degradation")
 _LINK_FIELDS = ("downlink_interference", "uplink_interference")
 _DOUBT = "A cause other than interference now looks likelier."
 
@@ -106,7 +108,8 @@ class Case:
                 events += self.close(view, _WHY[kind])
             events.append(self._announce(view, kind))
         elif self.incident:
-            events += self._follow(self.incident, view, alarm)
+            known, self.incident = self.incident, self._dated(self.incident, view)
+            events += self._follow(self.incident, view, alarm) or self._refresh(known, view.now)
         settled = self.incident and view.now - self.incident.opened_at > SETTLING_S
         watch = self.incident or view.record["flags"] & scan.NEARLY_INTERFERED
         view.record["wake_at"] = view.now + (FOLLOW_S if settled else FOLLOW_CLOSELY_S) if watch else math.inf
@@ -121,7 +124,7 @@ class Case:
             record["jammed"] = record["outage"] = False
             record["evidence"][WORSE] = 0  # the tail of the attack is no degradation
             record["flags"] &= ~(scan.OUTAGE | scan.DEGRADED)
-        closed = _noted(self.incident, view.now, note, closed_at=view.now)
+        closed = _noted(self._dated(self.incident, view), view.now, note, closed_at=view.now)
         self.incident, self.links_hit, self.watchdog_alarm_at = None, [], None
         return [Event("closed", view.now, closed)]
 
@@ -129,6 +132,28 @@ class Case:
         assert self.incident
         moments = [self.incident.opened_at, self.watchdog_alarm_at or -math.inf]
         return float(max(*moments, *(record["bad_at"][link] for link in self.links_hit)))
+
+    def _dated(self, incident: Incident, view: View) -> Incident:
+        record = view.record
+        if incident.last_bad_at is None:
+            return incident
+        if incident.kind == "degradation":
+            moment = float(record["bad_at"].max())
+        elif self.links_hit and (
+            record["flags"] & (scan.SILENT | scan.OUTAGE) or (record["lost"] and not record["ues"])
+        ):
+            moment = view.now
+        else:
+            moment = self._last_bad_at(record)
+        return replace(incident, last_bad_at=max(incident.last_bad_at, moment))
+
+    def _refresh(self, known: Incident, now: float) -> list[Event]:
+        """Tell how long the trouble has lasted, on which minimum durations and the time jammed depend."""
+        assert self.incident
+        if self.incident.last_bad_at == known.last_bad_at:
+            return []
+        self.incident = replace(self.incident, revision=known.revision + 1)
+        return [Event("updated", now, self.incident)]
 
     def _is_over(self, incident: Incident, view: View) -> bool:
         record, flags = view.record, view.record["flags"]
@@ -176,7 +201,8 @@ class Case:
                 model=view.model.version,
                 **changes,
             )
-        self.incident = replace(self.incident, strength=_strength(view, kind))
+        last_bad_at = now if kind in _FROM_KPIS else None
+        self.incident = replace(self.incident, strength=_strength(view, kind), last_bad_at=last_bad_at)
         self.announced_loss_db = self.worst_loss_db = view.loss_db
         self.updated_at = now
         if kind == "jamming":
@@ -258,7 +284,7 @@ def _onset(record: np.void, kind: Kind, now: float) -> float:
 
 
 def _strength(view: View, kind: Kind) -> float:
-    return max(1.0, view.loss_db / evidence.ALLOWANCE) if kind in ("jamming", "degradation") else 1.0
+    return max(1.0, view.loss_db / STRENGTH_UNIT_DB) if kind in _FROM_KPIS else 1.0
 
 
 def _noted(incident: Incident, now: float, note: str, **changes: Any) -> Incident:

@@ -111,7 +111,7 @@ def depart(cell: np.record, ue: np.record, now: float) -> None:
     for link in LINKS:
         if ue.seen_at - ue.judged_at[link] < evidence.FRESH_S and ue.surprise[link] > COLLAPSING:
             collapsed = True
-            share = 1 / evidence.quorum(max(as_int(cell.ues), 1), evidence.QUORUM_SHARE)
+            share = 1 / evidence.quorum(max(as_int(cell.ues), 1))
             if cell.evidence[link] > 0:
                 evidence.add(cell, link, share * evidence.MOST_PER_S, now)
     cell.lost += collapsed

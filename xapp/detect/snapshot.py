@@ -31,6 +31,8 @@ def pack(header: dict[str, Any], **records: NDArray[np.void]) -> bytes:
 
 def unpack(blob: bytes, what: str, **types: np.dtype[np.void]) -> tuple[dict[str, Any], dict[str, NDArray[np.void]]]:
     try:
+        if not zipfile.is_zipfile(io.BytesIO(blob)):
+            raise ValueError("it is cut off, or no NumPy archive")
         with np.load(io.BytesIO(blob), allow_pickle=False) as archive:
             header = json.loads(archive["header"].tobytes())
             if (version := header["format_version"]) != FORMAT_VERSION:

@@ -49,6 +49,7 @@ UE = np.dtype(
         ("loss_db", "f8"),  # the largest loss of quality that the signal does not account for
         ("gain", "f8"),  # like surprise, for an improvement
         ("signal_loss_db", "f8"),
+        ("headroom_loss", "f8"),
         ("measured_at", "f8", (KPI_COUNT,)),
         ("recent", *_KPIS),  # level over the last few seconds
         ("expected", *_KPIS),
@@ -114,6 +115,7 @@ CELL = np.dtype(
         ("good_s", *_TESTS),  # good data since then
         ("longest_lull_s", "f8"),
         ("improved_s", "f8"),
+        ("shared_headroom_loss", "f8"),  # that most UEs have
     ],
     align=True,
 )

@@ -55,7 +55,7 @@ def symptoms(
     interfered = surprise[:, :WORSE].max(axis=1) > HIT
     lost = (ues["presence"] == GONE) & interfered & (cell["seen_at"] - ues["seen_at"] < LOST_COUNT_FOR_S)
     active = ((ues["presence"] == PRESENT) | lost) & fresh[:, WORSE]
-    if (active & ~ues["whole_cell"]).any() and not (active & ues["whole_cell"] & interfered).any():
+    if (active & ~ues["whole_cell"] & fresh[:, :WORSE].any(axis=1)).any():
         active &= ~ues["whole_cell"]
     elif (active & ues["whole_cell"]).any():
         active &= ues["whole_cell"]

@@ -35,6 +35,7 @@ class IncidentRecord:
     direction: str | None
     next_check: str
     group: str
+    last_bad_at: float | None = None
     suppressed_by: str | None = None
     acknowledged_at: float | None = None
     verdict: Verdict | None = None
