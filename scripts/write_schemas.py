@@ -17,9 +17,19 @@ DRAFT = "http://json-schema.org/draft-07/schema#"
 
 
 def settings_schema() -> dict[str, Any]:
-    schema = Settings.model_json_schema(ref_template="#/definitions/{model}")
+    """With no $ref, which breaks when the onboarder nests this schema in its own."""
+    schema = Settings.model_json_schema(ref_template="{model}")
     definitions = schema.pop("$defs")
-    return {"$schema": DRAFT, **schema, "definitions": definitions}
+
+    def inlined(node: Any) -> Any:
+        if isinstance(node, list):
+            return [inlined(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        referred = inlined(definitions[node["$ref"]]) if "$ref" in node else {}
+        return referred | {key: inlined(value) for key, value in node.items() if key != "$ref"}
+
+    return {"$schema": DRAFT, **inlined(schema)}
 
 
 def descriptor() -> dict[str, Any]:
@@ -68,7 +78,7 @@ def values_schema() -> dict[str, Any]:
         tolerations=items,
         **{"global": anything},
     )
-    return {"$schema": DRAFT, **values, "definitions": settings["definitions"]}
+    return {"$schema": DRAFT, **values}
 
 
 def files() -> dict[Path, str]:

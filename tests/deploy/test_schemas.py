@@ -18,7 +18,8 @@ def test_the_generated_files_follow_the_settings_model():
 def test_the_descriptor_fits_its_schema_and_loads():
     schema = json.loads((ROOT / "descriptors/schema.json").read_text())
     jsonschema.Draft7Validator.check_schema(schema)
-    jsonschema.validate(json.loads((ROOT / "descriptors/config-file.json").read_text())["controls"], schema)
+    descriptor = json.loads((ROOT / "descriptors/config-file.json").read_text())
+    jsonschema.Draft7Validator({"properties": {"controls": schema}}).validate(descriptor)  # as the onboarder nests it
     assert Sources(environment={"XAPP_DESCRIPTOR_PATH": str(ROOT / "descriptors")}).load().log_level == "info"
 
 
