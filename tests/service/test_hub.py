@@ -1,5 +1,7 @@
 import contextlib
+import io
 import threading
+import zipfile
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from xapp.detect.model import Model
 from xapp.errors import InputError
 from xapp.kpi import Reports, SpectrumVerdict
 from xapp.service import baselines
+from xapp.service.downloads import evidence_file
 from xapp.service.hub import LiveHub
 from xapp.service.placement import Placement, rendezvous
 from xapp.service.settings import LimitSettings
@@ -243,6 +246,30 @@ def test_replaying_the_evidence_gives_the_same_incident():
     engine.import_cell(evidence.cell_state)
     opened = [event.incident.id for event in engine.observe(evidence.reports).events if event.type != "updated"]
     assert record.id in opened and set(evidence.reports.cell) == {"a"}
+
+
+def test_with_memory_for_only_seconds_of_reports_the_evidence_is_whole_and_still_replays():
+    site = Site("a")
+    with site.running():
+        site.run(130)
+    with site.running(limits=LimitSettings(evidence_mb=0.015)) as hub:
+        site.run(25)
+        site.jam("a")
+        for _ in range(30):
+            site.run(1)
+            hub.archive.evidence.step(site.time)
+        (record,) = site.incidents()
+    evidence = load_evidence(site.store, record.id)
+    times = np.unique(evidence.reports.time)
+    assert record.onset_at - 20 < times[0] < record.onset_at and times[-1] > site.time - 10
+    assert (np.diff(times) == 1).all()
+
+    engine = Engine(Model())
+    engine.import_cell(zipfile.ZipFile(io.BytesIO(evidence_file(site.store, evidence))).read("cell.state"))
+    events = [event for event in engine.observe(evidence.reports).events if event.type == "opened"]
+    assert [(event.incident.kind, event.at) for event in events] == [
+        ("jamming", pytest.approx(record.opened_at, abs=1))
+    ]
 
 
 def test_charts_average_the_ues_and_stay_within_their_memory():

@@ -21,7 +21,8 @@ log = logging.getLogger(__name__)
 
 
 class Announcer:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, before_storing: Callable[[Event], None]) -> None:
+        self._before_storing = before_storing
         self.listeners: list[Callable[[Event], None]] = []
         self.worker = Worker("announcer", self.flush, UPDATE_EVERY_S)
         self._store = store
@@ -50,6 +51,7 @@ class Announcer:
                 snapshots, self._snapshots = self._snapshots, {}
             with self._store.transaction():
                 for event in events:
+                    self._before_storing(event)
                     self._store.save_incident(event.incident, self._group_of(event.incident))
                 while snapshots:
                     save_snapshot(self._store, snapshots.popitem()[1])

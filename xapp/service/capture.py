@@ -15,7 +15,7 @@ from xapp.kpi import KPIS, Reports
 from xapp.service.recent import HistoryRecorder, number_cells
 from xapp.store import Store
 from xapp.store.evidence import Evidence, load_evidence, save_evidence
-from xapp.store.snapshots import Snapshot
+from xapp.store.snapshots import Snapshot, load_snapshot
 
 LONGEST_MEMORY_S = 600.0
 BEFORE_ONSET_S = 120.0
@@ -23,6 +23,7 @@ AFTER_OPENING_S = 180.0
 AFTER_CLOSING_S = 20.0
 EXTEND_EVERY_S = 15.0
 MOST_ROWS = 100_000
+MOST_EARLIER_STATES = 50
 CAPTURES_PER_STEP = 2  # a jammer over hundreds of cells must not take the processor from detection
 
 
@@ -62,7 +63,8 @@ class RecentReports:
         self._hold(block, sum(map(sys.getsizeof, block[:-1])) + block.values.nbytes, now)
 
     def add_snapshot(self, snapshot: Snapshot, now: float) -> None:
-        self._hold(snapshot, len(snapshot.state), now)
+        if len(snapshot.state) < self._memory_bytes / 8:  # or it would push out the reports that it is there for
+            self._hold(snapshot, len(snapshot.state), now)
 
     def of_cell(self, cell: str) -> list[Reports | Snapshot]:
         return [
@@ -70,6 +72,9 @@ class RecentReports:
             for _, _, item in list(self._held)
             if (item.cell == cell if isinstance(item, Snapshot) else cell in item.cells)
         ]
+
+    def reach_s(self, now: float) -> float:
+        return now - self._held[0][0] if self._held else 0.0
 
     def _hold(self, item: _Block | Snapshot, size: int, now: float) -> None:
         self._held.append((now, size, item))
@@ -83,7 +88,8 @@ class _Capture:
     incident: Incident
     due_at: float
     ends_at: float
-    started: bool = False
+    started: bool
+    earlier_state: Snapshot | None  # kept until it is started
 
 
 class EvidenceCapture:
@@ -97,53 +103,61 @@ class EvidenceCapture:
         self._lock = threading.Lock()
 
     def note(self, event: Event, now: float) -> None:
-        incident = event.incident
-        with self._lock:
-            capture = self._captures.get(incident.id)
-            if event.type in ("opened", "reclassified") and incident.kind != "no_data":
-                started = capture is not None and capture.started
-                self._captures[incident.id] = _Capture(incident, now, now + AFTER_OPENING_S, started)
-            elif event.type == "closed" and capture:
-                capture.ends_at = min(capture.ends_at, now + AFTER_CLOSING_S)
+        """Call it before the event is stored, while the store still has the cell's state from before."""
+        incident, capture = event.incident, self._captures.get(event.incident.id)
+        if event.type in ("opened", "reclassified") and incident.kind != "no_data":
+            if capture:
+                capture.incident, capture.ends_at = incident, now + AFTER_OPENING_S
+                return
+            is_crowded = sum(not held.started for held in list(self._captures.values())) >= MOST_EARLIER_STATES
+            earlier = None if is_crowded else load_snapshot(self._store, incident.cell)
+            self._captures[incident.id] = _Capture(incident, now, now + AFTER_OPENING_S, False, earlier)
+        elif event.type == "closed" and capture:
+            capture.ends_at = min(capture.ends_at, now + AFTER_CLOSING_S)
 
     def step(self, now: float) -> None:
-        with self._lock:
-            due = sorted((c for c in self._captures.values() if c.due_at <= now), key=lambda c: (c.started, c.due_at))
-        for capture in due[:CAPTURES_PER_STEP]:
-            self._save(capture, now)
+        due = [capture for capture in list(self._captures.values()) if capture.due_at <= now]
+        for capture in sorted(due, key=lambda capture: (capture.started, capture.due_at))[:CAPTURES_PER_STEP]:
+            with self._lock:
+                self._save(capture, now)
 
     def catch_up(self, incident_id: str, now: float) -> None:
         """Bring an incident's evidence up to this moment, because someone is asking for it."""
         if capture := self._captures.get(incident_id):
-            self._save(capture, now)
+            with self._lock:
+                self._save(capture, now)
 
     def _save(self, capture: _Capture, now: float) -> None:
         incident = capture.incident
-        capture.due_at = min(now + EXTEND_EVERY_S, capture.ends_at)
+        capture.due_at = min(now + min(EXTEND_EVERY_S, self._recent.reach_s(now) / 2), capture.ends_at)
         if now >= capture.ends_at:
             self._captures.pop(incident.id, None)
         recent = self._recent.of_cell(incident.cell)
         earlier = load_evidence(self._store, incident.id) if capture.started else None
-        if evidence := _extended(earlier, recent) if earlier else _first_evidence(incident, recent):
+        if (
+            evidence := _extended(earlier, recent)
+            if earlier
+            else _first_evidence(incident, recent, capture.earlier_state)
+        ):
             since = min(evidence.reports.time[0], incident.onset_at - BEFORE_ONSET_S)
             history = self._charts.history(incident.cell, since, evidence.reports.time[-1])
             save_evidence(self._store, dataclasses.replace(evidence, history=history), now)
-            capture.started = True
+            capture.started, capture.earlier_state = True, None
 
 
-def _first_evidence(incident: Incident, recent: list[Reports | Snapshot]) -> Evidence | None:
-    """It starts at a snapshot from before the onset where there is one, so that a replay needs no learning."""
-    snapshots = [(i, item) for i, item in enumerate(recent) if isinstance(item, Snapshot)]
-    early = [(i, item) for i, item in snapshots if item.at < incident.onset_at - BEFORE_ONSET_S][-1:]
-    usable = early or [(i, item) for i, item in snapshots if item.at < incident.onset_at - EXTEND_EVERY_S][:1]
-    first, state = (usable[0][0], usable[0][1].state) if usable else (0, None)
+def _first_evidence(incident: Incident, recent: list[Reports | Snapshot], earlier: Snapshot | None) -> Evidence | None:
+    """It starts from a snapshot, so that a replay needs no learning: best from one that lies among the reports."""
+    among = [(i, item) for i, item in enumerate(recent) if isinstance(item, Snapshot) and item.at < incident.onset_at]
+    early = [(i, item) for i, item in among if item.at < incident.onset_at - BEFORE_ONSET_S]
+    first, snapshot = (early[-1:] or among[:1] or [(0, earlier)])[0]
     batches = [item for item in recent[first:] if isinstance(item, Reports)]
     if not batches:
         return None
     reports = Reports.join(batches)
     if len(reports) > MOST_ROWS // 2:
-        reports, state = reports[reports.time >= reports.time[-MOST_ROWS // 2]], None
-    return Evidence(incident.id, incident.model, reports, cell_state=state)
+        reports = reports[reports.time >= reports.time[-MOST_ROWS // 2]]
+    usable = snapshot and (among or snapshot.at <= reports.time[0])
+    return Evidence(incident.id, incident.model, reports, cell_state=snapshot.state if snapshot and usable else None)
 
 
 def _extended(evidence: Evidence, recent: list[Reports | Snapshot]) -> Evidence:

@@ -9,7 +9,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from xapp.detect.engine import Engine
 from xapp.detect.lifecycle import QUIET_S
+from xapp.detect.model import Model
 from xapp.kpi import Reports
 from xapp.service.spectrum import incident_spectrograms
 from xapp.sources.evidence_file import pack_evidence
@@ -31,7 +33,7 @@ def evidence_file(store: Store, evidence: Evidence) -> bytes | None:
     for moment, spectrogram in spectrograms:
         name = re.sub(r"[^\w-]", "_", f"spectrogram-{spectrogram.watchdog}-{moment}")
         extras[f"{name}.png"] = spectrogram.png(scales[spectrogram.watchdog])
-    return pack_evidence(evidence.cell_state, evidence.reports, extras)
+    return pack_evidence(_state_at_start(evidence), evidence.reports, extras)
 
 
 def labelled_table(store: Store) -> Iterator[str]:
@@ -42,6 +44,16 @@ def labelled_table(store: Store) -> Iterator[str]:
             if evidence := load_evidence(store, record.id):
                 jammed = _labels(store, record, evidence.reports.time)
                 yield tidy_csv(evidence.reports, run=record.id, jammed=jammed, jammer="", header=False).decode()
+
+
+def _state_at_start(evidence: Evidence) -> bytes | None:
+    """The saved state may be minutes older than the first report, which a replay must not take for silence."""
+    if evidence.cell_state is None:
+        return None
+    engine = Engine(Model())
+    cell = engine.import_cell(evidence.cell_state)
+    engine.import_cell(evidence.cell_state, evidence.reports.time[0] - (engine.status(cell).period_s or 0))
+    return engine.export_cell(cell)
 
 
 def _labels(store: Store, record: IncidentRecord, time: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -53,15 +53,14 @@ class LiveHub:
         self.instance = str(placement.shard)
         self._clock = clock or SteadyClock(last_heartbeat(store, self.instance))
         self._book = CellBook(engine, store, self.instance)
-        self._announcer = Announcer(store)
+        self.archive = Archive(store, self._clock, limits)
+        self._announcer = Announcer(store, lambda event: self.archive.evidence.note(event, self.now()))
         self._upkeep = Upkeep(store, self.instance, self._clock, self._tidy)
         self._check_abandoned_at = 0.0
         self.shared = SharedCells(store, self.instance) if placement.shards > 1 else None
-        self.archive = Archive(store, self._clock, limits)
         self.detection = Detection(
             engine, self._book, self._announcer, self.archive, self._clock, limits, cell_map, self.shared
         )
-        self.listen(lambda event: self.archive.evidence.note(event, self.now()))
 
     def start(self) -> None:
         self._announcer.add(self._book.restore(self._is_ours, self.now()), [])

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from xapp.detect.engine import Outcome
 
 POINT_S = 0.5  # faster reports are averaged
-BAND_EVERY_S = 5.0
+BAND_EVERY_S = 15.0
 FEWEST_POINTS, MOST_POINTS = 120, 6 * 3600
 SCORES = ("score", "ensemble", "forest", "lstm")
 

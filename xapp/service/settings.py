@@ -17,10 +17,10 @@ class LimitSettings(BaseModel):
     )
     forget_after_days: float = Field(default=7, gt=0, description="A cell that is silent this long is forgotten.")
     chart_mb: float = Field(
-        default=20, gt=0, description="Memory for the cells' charts, which reach back 6 hours at most."
+        default=14, gt=0, description="Memory for the cells' charts, which reach back 6 hours at most."
     )
     evidence_mb: float = Field(
-        default=40, gt=0, description="Memory for the reports that precede an incident in its evidence."
+        default=20, gt=0, description="Memory for the reports that precede an incident in its evidence."
     )
 
 

@@ -3,7 +3,6 @@
 import gc
 import logging
 import signal
-import sys
 import threading
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,9 +11,9 @@ from xapp.config import Settings, Sources
 from xapp.errors import InputError
 from xapp.service.assembly import Service, running
 from xapp.service.logs import json_logs, set_log_level
+from xapp.service.process import tune_process
 
 POLL_S = 0.5
-SWITCH_INTERVAL_S = 0.0005  # the longest that another thread keeps the interpreter from detection; Python's is 5 ms
 
 log = logging.getLogger(__name__)
 
@@ -78,12 +77,6 @@ class Supervisor:
         self._settings = settings
 
 
-def favour_detection() -> None:
-    """Keep the interpreter's own pauses short. Call it after the imports and before building what may be replaced."""
-    sys.setswitchinterval(SWITCH_INTERVAL_S)
-    gc.freeze()
-
-
 def until_signalled() -> threading.Event:
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -94,7 +87,7 @@ def until_signalled() -> threading.Event:
 def serve(sources: Sources) -> None:
     supervisor = Supervisor(sources)
     stopping = until_signalled()
-    favour_detection()
+    tune_process()
     with json_logs():
         for name in sources.ignored_variables():
             log.warning("%s is not a setting; a section and its key are joined by two underscores", name)
