@@ -164,7 +164,8 @@ def test_a_live_cell_takes_a_jammer_and_loses_it():
     assert cell.advance(3).jammed.all()
     cell.calm()
     assert not cell.advance(3).jammed.any()
-    assert set(cell.step(time=5.0).time) == {5.0}
+    assert cell.step().time.dtype == np.float64
+    assert set(cell.step(time=5.5).time) == {5.5}
 
 
 @pytest.mark.parametrize(

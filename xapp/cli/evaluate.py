@@ -49,9 +49,8 @@ def evaluate(
         raise InputError("--test-share must be a number")
     tested = load_model(None if model is None or model == SHIPPED else Path(model))
     test, rng = read_labelled(files, reading), np.random.default_rng(seed)
-    training, examples = [], None
-    if model is None:
-        training, test = evaluation.split_by_run(test, test_share, rng)
+    training, test = evaluation.split_by_run(test, test_share, rng) if model is None else ([], test)
+    examples = None
     _write(out, {})  # find a bad destination before the work, not after
     if training:
         tested, examples = train(training, Recipe(window, pair_rats, lstm, background, seed), tested.network, tell)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from xapp.cli.incident_table import counted
 from xapp.errors import InputError
+from xapp.sources.wording import counted
 
 if TYPE_CHECKING:
     from xapp.sim.scenario import Scenario

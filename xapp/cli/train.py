@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from xapp.cli.incident_table import counted, printable
+from xapp.cli.incident_table import printable
 from xapp.cli.reading import Files, read_files, tell, with_reading_options
 from xapp.errors import InputError
 from xapp.sources.options import ReadOptions
+from xapp.sources.wording import counted
 
 if TYPE_CHECKING:
     from xapp.training.runs import LabelledRun
 
-DEFAULT_WINDOW = 6
+DEFAULT_WINDOW = 10
 MAX_ROWS = 5_000_000  # they are held in memory, at about 250 bytes each
 
 Window = Annotated[int, typer.Option("--window", "-k", min=1, max=32, help="Reports that the LSTM reads at once.")]
@@ -44,12 +45,14 @@ def train(
     reading: ReadOptions,
 ) -> None:
     """Learn each cell's baselines, the forest and the LSTM from recordings with jammed and clean rows."""
+    from xapp.explain.network import DEFINITION_FILE
     from xapp.store.model_dir import check_destination, load_model, save_model
     from xapp.training import train as training
 
     check_destination(out)
     recipe = training.Recipe(window, pair_rats, lstm, background, seed)
-    network = load_model(start).network
+    edited = out if (out / DEFINITION_FILE).exists() else None  # training again must not discard an edit
+    network = load_model(start or edited).network
     runs = read_labelled(files, reading)
     model, examples = training.train(runs, recipe, network, tell)
     save_model(replace(model, provenance=model.provenance | {"files": [file.name for file in files]}), out)

@@ -91,7 +91,7 @@ def table_i_scenario(
 
 
 def pick(rng: Generator, choices: Sequence[T]) -> T:
-    return choices[rng.integers(len(choices))]
+    return choices[int(rng.integers(len(choices)))]
 
 
 def _draw_ues(rng: Generator) -> tuple[Ue, ...]:

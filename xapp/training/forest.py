@@ -41,9 +41,9 @@ def fit_classifier(table: NDArray[np.float32], labels: NDArray, shape: dict, see
 
 def flatten(forest: RandomForestClassifier, classes: Sequence[int]) -> Trees:
     """Renumber each tree breadth first, which puts siblings side by side."""
-    nodes, votes, roots = [], [], []
+    nodes, votes, roots, root = [], [], [], 0
     for estimator in forest.estimators_:
-        tree, root = estimator.tree_, sum(map(len, nodes))
+        tree = estimator.tree_
         left, right = tree.children_left, tree.children_right
         order = [0]
         for node in order:
@@ -57,6 +57,7 @@ def flatten(forest: RandomForestClassifier, classes: Sequence[int]) -> Trees:
         nodes.append(flat)
         votes.append(tree.value[order, 0][:, classes] * leaf[:, None])
         roots.append(root)
+        root += len(order)
     depth = max(estimator.tree_.max_depth for estimator in forest.estimators_)
     return Trees(np.concatenate(nodes), np.array(roots, np.uint32), np.concatenate(votes, dtype=np.float32), depth)
 

@@ -57,8 +57,8 @@ def fit_network(fitting: Examples, held: Examples, manifest: LstmManifest, seed:
     if len(held):
         logits = network.logits(torch.from_numpy(manifest.encode(held.windows)))
         slope, intercept = platt_scaling((logits[:, 1] - logits[:, 0]).numpy(), held.jammed)
-        network.output.weight *= slope
-        network.output.bias *= slope
+        network.output.weight.mul_(slope)
+        network.output.bias.mul_(slope)
         network.output.bias[1] += intercept
     return network
 

@@ -58,7 +58,7 @@ class Replay:
         """The kept reports that had a baseline. Reports of one group are never split between fitting and checking."""
         kept, run = self.kept, self.run
         examples = Examples(self.windows, run.jammed[kept] == 1, run.jammer[kept], groups[kept])
-        return examples[~np.isnan(examples.rows[:, : len(KPIS)]).all(axis=1)]
+        return examples[np.flatnonzero(~np.isnan(examples.rows[:, : len(KPIS)]).all(axis=1))]
 
 
 def require_both_labels(runs: Sequence[LabelledRun]) -> dict[str, int]:
@@ -88,7 +88,8 @@ def replay(
     samples = _settled_samples(run, symptoms_every_s) if symptoms_every_s else np.zeros(0, np.intp)
     sample_ends = np.searchsorted(reports.time, reports.time[samples], "right")
     block_ends = np.searchsorted(reports.time, reports.time[ROWS_AT_ONCE::ROWS_AT_ONCE], "right")
-    scores, incidents, symptoms, windows, start = [], {}, [], [], 0
+    incidents: dict[str, Incident] = {}
+    scores, symptoms, windows, start = [], [], [], 0
     for end in np.unique([*block_ends, *sample_ends, len(reports)]):
         outcome = engine.observe(reports[start:end], keep_features=True)
         assert outcome.features

@@ -9,6 +9,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from xapp.training.evaluation.poisoning import LABEL_FREE, POSITIONS
 from xapp.training.evaluation.scores import ANY_JAMMER
@@ -20,7 +21,7 @@ STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": matplotlib.cycler(color=matplotlib.colormaps["tab20"](np.r_[0:20:2, 1:20:2])),
+    "axes.prop_cycle": cycler(color=matplotlib.colormaps["tab20"](np.r_[0:20:2, 1:20:2])),
 }
 
 
@@ -60,7 +61,7 @@ def _embedding(points: Mapping[str, Any]) -> str:
     axes, types = _axes("t-SNE of the features", "", ""), np.array(points["type"], object)
     for name in sorted(set(types)):
         x, y = (np.array(points[axis])[types == name] for axis in "xy")
-        axes.plot(x, y, ".", markersize=4, label=name, **({"color": "black"} if name == "clean" else {}))
+        axes.plot(x, y, ".", markersize=4, label=name, color="black" if name == "clean" else None)
     axes.set(xticks=[], yticks=[])
     return _image(axes)
 
