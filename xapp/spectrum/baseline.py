@@ -132,7 +132,7 @@ class Learner:
             residual_spread=_spread(np.concatenate(means)),
             burst=_widened(np.quantile(bursts, _HIGH, axis=0), 1) if bursts else None,
             pulse=float(np.quantile([residual.pulse.max() for residual in residuals] or [np.median(floor)], _HIGH)),
-            lines=_widened(np.quantile([summary.lines for summary in kept], _HIGH, axis=0), 2),
+            lines=_widened(np.quantile([summary.lines[0] for summary in kept], _HIGH, axis=0), 2),
             # Halved, since the mean of a few windows scatters, and only real lines should count against a jammer.
             rhythm=np.maximum(1, _widened(np.mean(rhythms, axis=0), 1) / 2).reshape(VIEWS, -1) if rhythms else None,
         )

@@ -25,9 +25,8 @@ SCATTER_SIGMAS = 3.0
 MARGIN_FACTORS = np.array([[1.0], [1.7]])
 SCATTER_FACTORS = np.array([[1.0], [4.0]])
 TRAFFIC_LEAK = 0.2  # of a cell's power may survive cancelling, through echoes and neighbours
-BARRAGE_SHARE = 0.6  # of the channel
-TONE_DB = 11.5  # over the baseline, and over the bins beside it
-TONE_FLANKS = np.array([3, 4, 5])
+BARRAGE_SHARE = 0.5  # of the channel
+TONE_DB = 12.0  # over the baseline, and over the bins beside it
 COMB_TONES = 5  # a sweep that is over within a row looks like this many tones, or more
 RHYTHM_THRESHOLDS = np.array([6.5, 3.5, 5.7, 2.3])  # by view
 CHIRP_BALANCE = 0.7  # of the differing views to the common ones, above which it is a sweep
@@ -131,10 +130,7 @@ class _Comparison:
         return np.maximum(excess / self._floor, 0)
 
     def tone(self) -> _Finding:
-        lines = self._now.lines
-        beside = np.maximum(
-            *(lines.take(np.arange(BINS) + side * TONE_FLANKS[:, None], mode="wrap").mean(axis=0) for side in (-1, 1))
-        )
+        lines, beside = self._now.lines
         scores = decibels(lines / np.maximum(beside, self._base.lines * self._gain)) / (TONE_DB * self._strictness**0.5)
         if self._dc_fault:
             scores[BINS // 2 - 3 : BINS // 2 + 4] = 0

@@ -19,7 +19,9 @@ _PREFIX_SHARE = 144 / 2048
 _SYMBOLS_PER_SUBCARRIER_PERIOD = 14 / 15
 _SYMBOLS_PER_TIMING = 7  # timing is found anew this often, because uplink slots arrive early
 _STEPS_PER_WINDOW = 4
-_CLEARLY_BETTER = 3.0  # times the symbol's correlation at an arbitrary timing
+_CLEARLY_BETTER = 0.4  # of the residual at its own group's timing
+_SPIKE_STRIDE = 127
+_SPIKE_SHARE = 0.15  # of the power
 _SURE_DB = 1.5  # a spacing must cancel this much more than any other
 _SEARCH_BLOCKS = 7  # odd, so that the search visits every part of the frame
 _SEARCH_BLOCKS_WHEN_SURE = 101
@@ -43,28 +45,42 @@ class PrefixCanceller:
         self._overlap = self._lag + self._width + 2 * self._step
         self._fft_size = -(-self._width // BANDS) * BANDS
         self._window = hann(self._width)
+        self._joined = np.empty(0, np.complex64)
         cycles = scipy.fft.fftfreq(self._fft_size) * (exact_lag - self._lag)
         self._fractional_delay = np.exp(2j * np.pi * cycles).astype(np.complex64)
 
     def cancel(self, block: np.ndarray, before: np.ndarray) -> Symbols:
         """One row for each symbol period of `block`, a little late: the end of the block `before` is used too."""
-        samples = np.concatenate([before[-self._overlap :], block])
+        if len(self._joined) != self._overlap + len(block):
+            self._joined = np.empty(self._overlap + len(block), np.complex64)
+        samples = np.concatenate([before[-self._overlap :], block], out=self._joined)
         starts, periods, correlation = self._correlate(samples, round(len(block) / self._period))
         timing = np.abs(correlation).argmax(axis=1)
         turn = np.exp(-1j * np.angle(correlation[np.arange(len(timing)), timing])).astype(np.complex64)
-        # A group may straddle a change of timing, so a symbol follows another group if that suits it clearly better.
-        symbols = np.arange(len(starts))
-        own = np.minimum(symbols // _SYMBOLS_PER_TIMING, len(timing) - 1)
-        centred = periods - periods.mean(axis=1, keepdims=True)
-        fit = (centred[:, timing] * turn).real
-        fit[symbols, own] = np.abs(fit[symbols, own]) + _CLEARLY_BETTER * np.abs(centred).mean(axis=1)
-        group = fit.argmax(axis=1)
-        first = (starts + timing[group]) * self._step
-        windows = np.lib.stride_tricks.sliding_window_view(samples, self._width)
-        head = scipy.fft.fft(windows[first] * self._window, self._fft_size)
-        tail = scipy.fft.fft(windows[first + self._lag] * self._window, self._fft_size)
+        own = np.minimum(np.arange(len(starts)) // _SYMBOLS_PER_TIMING, len(timing) - 1)
+        symbols = self._subtract(samples, (starts + timing[own]) * self._step, turn[own])
+
+        # A group may straddle a change of timing, so a symbol that stays loud tries the best other group's too.
+        left = symbols.residual.sum(axis=1)
+        doubtful = np.flatnonzero(left > 2 * np.sort(left)[len(left) // 4])
+        if len(doubtful):
+            fit = ((periods[doubtful][:, timing] - periods[doubtful].mean(axis=1, keepdims=True)) * turn).real
+            fit[np.arange(len(doubtful)), own[doubtful]] = -np.inf
+            other = fit.argmax(axis=1)
+            retried = self._subtract(samples, (starts[doubtful] + timing[other]) * self._step, turn[other])
+            better = retried.residual.sum(axis=1) < _CLEARLY_BETTER * left[doubtful]
+            for values, replacements in zip(symbols, retried, strict=True):
+                values[doubtful[better]] = replacements[better]
+        return symbols
+
+    def _subtract(self, samples: np.ndarray, first: np.ndarray, turn: np.ndarray) -> Symbols:
+        """`turn` undoes the phase that a frequency offset adds between a prefix and its original."""
+        pairs = np.lib.stride_tricks.sliding_window_view(samples, self._width)[np.array([first, first + self._lag])]
+        pairs -= pairs.mean(axis=2, keepdims=True)
+        pairs *= self._window
+        head, tail = scipy.fft.fft(pairs, self._fft_size, overwrite_x=True)
         tail *= self._fractional_delay
-        tail *= turn[group, None]
+        tail *= turn[:, None]
         residual = band_power(head - tail) / 2
         return Symbols(first, np.maximum(band_power(head + tail) / 2 - residual, 0) / 2, residual)
 
@@ -72,7 +88,11 @@ class PrefixCanceller:
         """The step at which each symbol period starts, its correlation at each timing, and their sums by group."""
         steps = (len(samples) - self._lag) // self._step
         head = samples[: steps * self._step].reshape(steps, -1)
-        per_step = np.vecdot(head, samples[self._lag : self._lag + head.size].reshape(steps, -1))
+        tail = samples[self._lag : self._lag + head.size].reshape(steps, -1)
+        per_step = np.vecdot(head, tail)
+        if _has_spike(samples):  # a covariance, then
+            ones = np.ones(self._step, np.complex64)
+            per_step -= (head @ ones).conj() * (tail @ ones) / np.float32(self._step)
         count = steps - _STEPS_PER_WINDOW + 1
         per_window = np.sum([per_step[shift : shift + count] for shift in range(_STEPS_PER_WINDOW)], axis=0)
         timings = int(self._period / self._step) + 1
@@ -80,6 +100,12 @@ class PrefixCanceller:
         periods = np.lib.stride_tricks.sliding_window_view(per_window, timings)[starts]
         correlation = np.add.reduceat(periods, np.arange(symbols // _SYMBOLS_PER_TIMING) * _SYMBOLS_PER_TIMING)
         return starts, periods, correlation - correlation.mean(axis=1, keepdims=True)  # a spur suits any timing
+
+
+def _has_spike(samples: np.ndarray) -> bool:
+    """A receiver's line at or near 0 Hz can be far stronger than the cell."""
+    sparse = samples[::_SPIKE_STRIDE].copy()
+    return abs(np.vdot(sparse[:-1], sparse[1:])) > _SPIKE_SHARE * np.vdot(sparse, sparse).real
 
 
 class SpacingTracker:

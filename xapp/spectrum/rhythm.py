@@ -9,14 +9,13 @@ from functools import lru_cache
 import numpy as np
 import scipy.fft
 
-from xapp.spectrum.tiles import TINY
-
 BLOCKS_PER_WINDOW = 4  # so every fourth line of a window's spectrum is the cell's own
 VIEWS = 4  # the tiles and then the residual, each common and then differing
 _HARMONICS = 5
 _LOWEST_LINE = 8  # 400 Hz; traffic itself comes and goes more slowly
 _BACKGROUND_LINES = 25
 _PHASES = 40
+_ROUNDING = np.float32(1e-7)  # far below any noise, but above the rounding errors of a constant envelope
 
 
 def envelope(over_floor: np.ndarray) -> np.ndarray:
@@ -31,7 +30,7 @@ def line_spectra(series: np.ndarray, rows: int) -> np.ndarray:
     differing = np.maximum(np.square(np.abs(spectra)).mean(axis=0) - common, 0)
     free = np.flatnonzero(np.arange(len(common)) % BLOCKS_PER_WINDOW)
     whitened = np.ones((2, len(common)), np.float32)
-    for view, power in enumerate((common[free] + TINY, differing[free] + TINY)):
+    for view, power in enumerate((common[free] + _ROUNDING, differing[free] + _ROUNDING)):
         whitened[view, free] = power / _smooth(np.minimum(power, 3 * _smooth(power)))
     whitened[:, :_LOWEST_LINE] = 1
     return whitened

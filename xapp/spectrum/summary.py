@@ -14,7 +14,7 @@ import numpy as np
 from xapp.spectrum.prefix import SpacingTracker, Symbols
 from xapp.spectrum.rhythm import BLOCKS_PER_WINDOW, envelope, line_spectra
 from xapp.spectrum.spectrogram import BINS
-from xapp.spectrum.tiles import BANDS, TINY, Tiler, quiet_floor, quietest_rows
+from xapp.spectrum.tiles import BANDS, TINY, Tiler, quiet_floor, quietest_rows, steady_lines, typical_power
 from xapp.spectrum.tuning import Tuning
 
 BLOCK_S = 0.005
@@ -25,10 +25,11 @@ _MID_BAND_HZ = 3e9  # cells above it mostly use 30 kHz, and those below 15 kHz
 _BURST_SYMBOLS = 3  # an SSB has four, and one may be cut
 _BURST_FLANK_SYMBOLS = 4
 _BURST_CONTRAST = 4
+_BURST_LEAK = 0.002  # of the cell's power is its transmitter's own error
 _PULSE_SYMBOLS = 5  # of a block must be hit; a few may just be mistimed, where TDD turns round
 _PULSE_LEAK = 0.25  # of the cell's power, which imperfect cancelling may leave behind
 _FULL_SCALE = (0.99, 1.0)
-_CLIP_STRIDE = 61
+_CLIP_STRIDE = 127
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -46,7 +47,7 @@ class Summary:
     start_s: float
     end_s: float
     floor: np.ndarray  # (blocks, bands): power at the quiet moments
-    lines: np.ndarray  # (1024,): power at the quiet moments that each recent block shows
+    lines: np.ndarray  # (2, 1024): power at the quiet moments that each recent block shows, and that beside it
     residual: Residual | None = None
     rhythm: np.ndarray | None = None  # (views, lines); None when made from spectrograms
     level: np.ndarray | None = None  # (rows,): the power of each row over the floor
@@ -152,7 +153,7 @@ class Summariser:
             start_s=blocks[0].start_s,
             end_s=blocks[-1].start_s + self._block_samples / self._rate,
             floor=np.array([block.floor for block in blocks]),
-            lines=np.min([block.lines for block in blocks[-RECENT_BLOCKS:]], axis=0),
+            lines=steady_lines(np.array([block.lines for block in blocks[-RECENT_BLOCKS:]])),
             residual=residual,
             rhythm=np.vstack([rhythm, residual_rhythm]),
             level=np.concatenate([block.level for block in blocks]),
@@ -186,7 +187,7 @@ class SpectrogramPool:
     def add(self, density: np.ndarray, start_s: float) -> Summary | None:
         power = density * self._rate + TINY
         tiles = power.reshape(len(power), BANDS, -1).mean(axis=2)
-        lines = power[quietest_rows(tiles.sum(axis=1))].mean(axis=0)
+        lines = typical_power(power[quietest_rows(tiles.sum(axis=1))])
         self._held.append((quiet_floor(tiles, BINS // BANDS), lines))
         if len(self._held) != self._held.maxlen:
             return None
@@ -196,7 +197,7 @@ class SpectrogramPool:
             start_s=start_s,
             end_s=start_s + density.size / float(self._rate),
             floor=floors.reshape(BLOCKS_PER_WINDOW, -1, BANDS).min(axis=1),
-            lines=spectra.min(axis=0),
+            lines=steady_lines(spectra),
         )
 
 
@@ -206,6 +207,7 @@ def _recurring_burst(symbols: list[Symbols]) -> np.ndarray | None:
         return None
     period, flank = BLOCKS_PER_WINDOW * len(symbols[0].residual), _BURST_FLANK_SYMBOLS
     residual = np.concatenate([block.residual for block in symbols])[-2 * period - flank :]
+    foreign = residual - _BURST_LEAK * np.concatenate([block.cell for block in symbols])[-len(residual) :]
 
     def lowest(values: np.ndarray, length: int) -> np.ndarray:
         return np.minimum.reduce([values[start : len(values) - length + start + 1] for start in range(length)])
@@ -213,7 +215,7 @@ def _recurring_burst(symbols: list[Symbols]) -> np.ndarray | None:
     # What lies beyond either end is taken from one period away.
     flanks = lowest(np.concatenate([residual[period - flank : period], residual, residual[-period:][:flank]]), flank)
     around = np.maximum(flanks[: -flank - _BURST_SYMBOLS], flanks[flank + _BURST_SYMBOLS :])
-    bursts = lowest(residual, _BURST_SYMBOLS) - _BURST_CONTRAST * around
+    bursts = lowest(foreign, _BURST_SYMBOLS) - _BURST_CONTRAST * around
     # The symbols of an idle cell are timed at random, so the earlier burst may seem one symbol off.
     earlier = np.maximum.reduce([bursts[shift : len(bursts) - period - 1 + shift] for shift in range(3)])
     return np.maximum(np.minimum(earlier, bursts[period + 1 :]).max(axis=0), TINY)

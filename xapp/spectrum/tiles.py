@@ -8,6 +8,8 @@ from xapp.spectrum.spectrogram import BINS
 BANDS = 32
 QUIET_ROWS = 16  # rows of 1024 samples from which the quiet spectrum is taken
 TINY = np.float32(1e-30)  # keeps ratios and logarithms finite on digital silence
+_FLANK_BINS = np.array([[3], [4], [5]])
+_LOW_TO_HIGH = np.fft.fftshift(np.arange(BANDS))
 _QUIET_SHARE = 0.04  # the guard period of a fully loaded TDD cell is a little longer than this
 _BINS_PER_INDEPENDENT_VALUE = 1.9  # under a Hann window
 
@@ -25,7 +27,7 @@ def hann(size: int) -> np.ndarray:
 def band_power(spectra: np.ndarray) -> np.ndarray:
     """Mean power in each band of each row of FFT output, lowest frequency first."""
     parts = spectra.view(np.float32).reshape(len(spectra), BANDS, -1)
-    power = np.fft.fftshift(np.einsum("rbk,rbk->rb", parts, parts), axes=1)
+    power = np.einsum("rbk,rbk->rb", parts, parts).take(_LOW_TO_HIGH, axis=1)
     return power * np.float32(BANDS / spectra.shape[1]) + TINY
 
 
@@ -40,14 +42,35 @@ def quiet_floor(tiles: np.ndarray, bins_per_tile: int) -> np.ndarray:
     across = across + np.hstack([across[:, :1], across[:, :-1]]) + np.hstack([across[:, 1:], across[:, -1:]])
     nearby = np.exp(across)
     around = nearby[:-4] + nearby[1:-3] + nearby[3:-1] + nearby[4:]
-    rank = int(_QUIET_SHARE * len(around))
     chance = (_BINS_PER_INDEPENDENT_VALUE / (12 * bins_per_tile)) ** 0.5  # the relative scatter of `around`
+    # Beside a loud cell, each symbol's edge splashes into a single row. Moments when all bands are quiet have none.
+    everywhere = around.mean(axis=1, keepdims=True)
+    return np.minimum(_mean_where_low(tiles[2:-2], around, chance), _mean_where_low(tiles[2:-2], everywhere, chance))
+
+
+def _mean_where_low(tiles: np.ndarray, around: np.ndarray, chance: float) -> np.ndarray:
+    rank = int(_QUIET_SHARE * len(around))
     quiet = around <= np.partition(around.T, rank, axis=1)[:, rank] * np.float32(1 + 2.5 * chance)
-    return (tiles[2:-2] * quiet).sum(axis=0) / quiet.sum(axis=0, dtype=np.float32)
+    return (tiles * quiet).sum(axis=0) / quiet.sum(axis=0, dtype=np.float32)
 
 
 def quietest_rows(row_power: np.ndarray) -> np.ndarray:
     return np.argpartition(row_power, QUIET_ROWS - 1)[:QUIET_ROWS]
+
+
+def typical_power(rows: np.ndarray) -> np.ndarray:
+    """The geometric mean. In the plain one, a single loud symbol's random peaks would look like tones."""
+    return np.exp(np.log(rows + TINY).mean(axis=0))
+
+
+def steady_lines(spectra: np.ndarray) -> np.ndarray:
+    """Each bin's lowest power in these spectra and, in a second row, the power beside it in that same spectrum.
+
+    The lowest values of the bins beside would not do: where two allocations barely overlap, they outline a line.
+    """
+    bins, lowest = np.arange(BINS), spectra.argmin(axis=0)
+    left, right = (spectra[lowest, (bins + side * _FLANK_BINS) % BINS].mean(axis=0) for side in (-1, 1))
+    return np.array([spectra[lowest, bins], np.maximum(left, right)])
 
 
 class Tiler:
@@ -55,6 +78,7 @@ class Tiler:
 
     _ROW_S = (8e-6, 14e-6)  # several rows fit in an empty OFDM symbol
     _MIN_ROW_SAMPLES = 128
+    _CACHED_SAMPLES = 1 << 16  # windowed, transformed and pooled while they are in the processor's cache
 
     def __init__(self, sample_rate_hz: float, block_samples: int):
         shortest, longest = (max(self._MIN_ROW_SAMPLES, round(row * sample_rate_hz)) for row in self._ROW_S)
@@ -64,17 +88,22 @@ class Tiler:
         self.rows = block_samples // self.row_samples
         self._window = hann(self.row_samples).real.repeat(2)
         self._line_window = hann(BINS)
-        self._work = np.empty((self.rows, self.row_samples), np.complex64)
+        self._work = np.empty((self._CACHED_SAMPLES // self.row_samples, self.row_samples), np.complex64)
 
     def tiles(self, samples: np.ndarray) -> np.ndarray:
-        rows = samples[: self._work.size].reshape(self._work.shape)
-        np.multiply(rows.view(np.float32), self._window, out=self._work.view(np.float32))
-        return band_power(scipy.fft.fft(self._work, overwrite_x=True))
+        rows = samples[: self.rows * self.row_samples].reshape(self.rows, -1)
+        tiles = []
+        for first in range(0, self.rows, len(self._work)):
+            batch = rows[first : first + len(self._work)]
+            work = self._work[: len(batch)]
+            np.multiply(batch.view(np.float32), self._window, out=work.view(np.float32))
+            tiles.append(band_power(scipy.fft.fft(work, overwrite_x=True)))
+        return np.concatenate(tiles)
 
     def quiet_spectrum(self, samples: np.ndarray, tiles: np.ndarray) -> np.ndarray:
-        """Mean power in 1024 bins over the quietest rows, where a weak tone stands out."""
+        """Power in 1024 bins over the quietest rows, where a weak tone stands out."""
         rows = samples[: len(samples) // BINS * BINS].reshape(-1, BINS)
         energy = np.concatenate([[0], np.cumsum(tiles.sum(axis=1), dtype=np.float64)])
         edges = np.interp(np.arange(len(rows) + 1) * BINS / self.row_samples, np.arange(len(energy)), energy)
         spectra = scipy.fft.fft(rows[quietest_rows(np.diff(edges))] * self._line_window, overwrite_x=True)
-        return np.fft.fftshift(np.square(np.abs(spectra)).mean(axis=0)) + TINY
+        return np.fft.fftshift(typical_power(np.square(np.abs(spectra))))

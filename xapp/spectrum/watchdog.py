@@ -58,7 +58,7 @@ class Watchdog:
         for summary in self._analyser.summaries(chunk):
             self._send(chunk, pb.Frame(start_s=summary.start_s, summary=wire.encode_summary(summary)))
         per_s = max(self._settings.spectrograms_per_s, self._is_suspicious * SUSPICIOUS_SPECTROGRAMS_PER_S)
-        if not per_s or 0 <= chunk.start_s - self._spectrogram_at_s < 1 / per_s:
+        if not per_s or not self.frames or 0 <= chunk.start_s - self._spectrogram_at_s < 1 / per_s:
             self._spectrogram.restart()
         elif piece := next(self._spectrogram.cut(chunk), None):
             self._spectrogram_at_s = piece.start_s

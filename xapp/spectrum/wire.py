@@ -101,7 +101,7 @@ def decode_summary(message: pb.Summary, start_s: float) -> Summary:
         start_s=start_s,
         end_s=start_s + message.duration_s,
         floor=_powers("floor", message.floor, (BLOCKS_PER_WINDOW, BANDS)) + TINY,
-        lines=_powers("lines", message.lines, (BINS,)) + TINY,
+        lines=_powers("lines", message.lines, (2, BINS)) + TINY,
         residual=residual,
         rhythm=_powers("rhythm", message.rhythm, (VIEWS, lines), "<f2"),
         level=_powers("level", message.level, (2 * (lines - 1),), "<f2"),
