@@ -26,6 +26,7 @@ from xapp.ric.a1.policy import Policy
 from xapp.service.assembly import running
 from xapp.sim.cell import simulate
 from xapp.sim.scenario import Jammer, Scenario
+from xapp.sources.feeds.base import COUNTERS as FEED_COUNTERS
 from xapp.sources.tidy import tidy_csv
 from xapp.store.model_dir import load_model, save_model
 
@@ -135,8 +136,8 @@ def test_a_bad_model_is_refused_and_the_old_one_goes_on(live, service):
 def test_the_rules_and_the_grafana_dashboard_name_real_metrics(live):
     served = set(re.findall(r"^\w+", live.get("/metrics").text, re.MULTILINE))
     used = set(re.findall(r"\bjamwatch_\w+", "".join(file.read_text() for file in MONITORING.iterdir())))
-    # A cell has a series only while it is in trouble, and a feed's counters exist only if there is a feed.
-    assert {name for name in used - served if not name.startswith("jamwatch_feeds_")} <= {"jamwatch_cell_trouble"}
+    served |= {f"jamwatch_feeds_{name}_total" for name in FEED_COUNTERS}  # there is no feed here
+    assert used - served <= {"jamwatch_cell_trouble"}  # which has a series only while a cell is in trouble
 
 
 @pytest.mark.skipif(not shutil.which("promtool"), reason="promtool is not on PATH")

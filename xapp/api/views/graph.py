@@ -11,7 +11,7 @@ from xapp.api.views import words
 from xapp.explain.explanation import Explanation, GraphNode
 
 NODE_WIDTH = 208
-COLUMN_GAP = 64
+COLUMN_GAP = 46
 ROW_GAP = 9
 LINE_HEIGHT = 15
 NODE_PADDING = 27  # holds the line with the state
@@ -41,7 +41,7 @@ class Slot:
     def caption(self) -> str:
         assert self.node
         if self.node.observed:
-            return f"seen: {self.node.state.replace('_', ' ')}"
+            return f"seen: {words.spaced(self.node.state)}"
         return words.percent(self.node.probability)
 
 

@@ -69,6 +69,7 @@ def _environment() -> Environment:
         direction=words.direction,
         allowance=words.allowance,
         moved_first=moved_first,
+        spaced=words.spaced,
         plural=words.plural,
         segment=lambda name: quote(name, safe=""),
     )

@@ -10,7 +10,8 @@ SHOWN_UNIT = {"share": "%", "index": "", "iterations": "", "1/s": "/s"}
 # A recording whose clock starts near zero has no date. One past the year 9999 has none that can be printed.
 DATED_TIMES = (1e8, 2.5e11)
 DIRECTIONS = {"uplink": "Uplink", "downlink": "Downlink", "both": "Uplink and downlink"}
-PROPER_NAMES = {"lstm": "LSTM", "ric": "RIC", "a1": "A1", "api": "API", "kpis": "KPIs", "ssb": "SSB", "ues": "UEs"}
+ACRONYMS = {"a1", "api", "id", "lstm", "ric", "rmr", "ssb", "ue"}
+PROPER_NAMES = {"db": "dB", "kpis": "KPIs", "ues": "UEs"}
 
 
 def display_unit(unit: str, magnitude: float) -> tuple[float, str]:
@@ -68,8 +69,12 @@ def moment(time: float | None, zone: tzinfo = UTC, pattern: str = "%Y-%m-%d %H:%
     return datetime.fromtimestamp(time, zone).strftime(pattern) if is_dated(time) else f"{time:.10g} s"
 
 
+def spaced(name: str) -> str:
+    return " ".join(word.upper() if word in ACRONYMS else PROPER_NAMES.get(word, word) for word in name.split("_"))
+
+
 def title(name: str) -> str:
-    return PROPER_NAMES.get(name) or name[:1].upper() + name[1:].replace("_", " ")
+    return name[:1].upper() + spaced(name)[1:]
 
 
 def direction(name: str | None) -> str:
