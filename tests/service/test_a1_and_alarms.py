@@ -262,6 +262,13 @@ def test_one_jammer_is_one_alarm_across_a_restart_and_an_outage_of_the_alarm_man
     eventually(lambda: [notice["type"] for notice in site.webhook] == ["raised", "cleared"])
 
 
+def test_a_jammer_that_outlasts_the_minimum_duration_raises_its_alarm_then(site):
+    site.start().play(90)
+    site.put("patient", {"min_duration_s": 20})
+    site.until(lambda: site.webhook, jammed="a")
+    assert site.webhook[0]["at"] - site.webhook[0]["incidents"][0]["onset_at"] >= 20
+
+
 def test_silence_everywhere_is_one_alarm_which_returns_if_the_manager_loses_it(site):
     site.start().play(10).until(lambda: site.manager.active, cells="")
     site.manager.active = []
@@ -271,8 +278,9 @@ def test_silence_everywhere_is_one_alarm_which_returns_if_the_manager_loses_it(s
 
 def test_the_report_survives_deletion_and_a_restart_and_tells_what_was_suppressed_and_when_we_were_down(site):
     site.start().play(90)
-    site.put("patient", {"scope": {"cells": ["a"]}, "min_duration_s": 3600})
-    site.until(lambda: site.store.incidents(IncidentQuery(kind="jamming")).items, jammed="a")
+    site.put("patient", {"scope": {"cells": ["a"]}, "min_duration_s": 20})
+    site.play(8, jammed="a")
+    eventually(lambda: site.store.incidents(IncidentQuery(kind="jamming")).items)
     site.until(lambda: not site.store.incidents(IncidentQuery(open=True)).items)
     eventually(lambda: site.report("patient").totals.suppressed)
     site.answer(lambda: site.mediator.delete_policy("patient"))
@@ -282,7 +290,7 @@ def test_the_report_survives_deletion_and_a_restart_and_tells_what_was_suppresse
 
     report = site.report("patient")
     assert (report.in_force, report.suppressions, report.totals.blind_s) == (False, {"min_duration": 1}, 0)
-    assert report.totals.jammed_s == report.incidents[0].duration_s > 0
+    assert report.totals.jammed_s == report.incidents[0].duration_s == pytest.approx(8, abs=2)
     assert site.report("default").totals.downtime_s == 100 * len(CELLS)
     eventually(lambda: (site.store.get(a1.REPORTS, "patient") or {}).get("in_force") is False)
     assert site.store.get(a1.REPORTS, "patient")["suppressions"] == {"min_duration": 1}

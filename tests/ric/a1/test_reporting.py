@@ -44,6 +44,11 @@ def test_time_jammed_is_cut_to_the_period_and_an_open_incident_counts_until_now(
     assert result.totals.covered_s == 2 * WEEK
 
 
+def test_time_jammed_ends_with_the_last_bad_report():
+    incidents = [incident("a", T + 5, T + 60, last_bad_at=T + 20), incident("b", NOW - 30, last_bad_at=NOW - 28)]
+    assert by_cell(report(incidents=incidents), "jammed_s") == {"a": 15, "b": 2}
+
+
 def test_our_downtime_is_blind_once_and_never_jammed():
     result = report(
         uptime={"0": [(T, T + 100), (T + 400, NOW)]},

@@ -182,3 +182,11 @@ def test_a_suppression_from_before_a_restart_is_lifted_when_the_incident_is_told
     site = Site()
     site.records["a"] = incident("a", 0, suppressed_by="since deleted")
     assert (len(site.restart().told), site.suppressions) == (1, {"a@0": None})
+
+
+def test_the_quiet_time_before_an_incident_closes_does_not_make_it_last_longer():
+    brief = Site(patient={"min_duration_s": 10}).open("a", last_bad_at=2).wait(42).close("a")
+    in_window = Site(works={"maintenance_windows": [FIRST_MINUTE]}).open("a", last_bad_at=59).wait(99).close("a")
+    assert brief.told == in_window.told == []
+    pulsed = Site(patient={"min_duration_s": 10}).open("a", last_bad_at=2).wait(30)
+    assert pulsed.change("a", "updated", last_bad_at=30).told == [(30, "raised", "jamming", "a")]

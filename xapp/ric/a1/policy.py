@@ -47,7 +47,7 @@ class Terms(_Model):
         default=None,
         ge=0,
         le=DAY_S,
-        description="Notify only of an incident that is still open this long after its onset.",
+        description="Notify only of an incident whose cause has lasted this long.",
     )
     severity: Severities = Field(
         default=Severities(), description="Alarm severity by kind. NONE sends no notification."

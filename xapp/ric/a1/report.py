@@ -51,7 +51,7 @@ class ReportedIncident(BaseModel):
     kind: Kind
     onset_at: datetime
     closed_at: datetime | None
-    duration_s: float = Field(description="Within the time that this report covers.")
+    duration_s: float = Field(description="From its onset to its last bad report, within what this report covers.")
     cause: str | None = Field(description="The likeliest.")
     cause_probability: float | None
     summary: str

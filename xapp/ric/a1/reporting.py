@@ -21,7 +21,7 @@ from xapp.ric.a1.report import (
     SuppressionReason,
     Tally,
 )
-from xapp.ric.a1.spans import Span, Spans, difference, intersection, length, union
+from xapp.ric.a1.spans import Span, Spans, difference, intersection, length, span_of, union
 from xapp.store import IncidentRecord
 
 MAX_LISTED_INCIDENTS = 5000
@@ -85,8 +85,8 @@ def build_report(
     kinds, causes, suppressions = Counter[str](), Counter[str](), Counter[str]()
     spent: dict[tuple[str, str], Spans] = defaultdict(list)
     for record in facts.incidents:
-        # One that opened and closed on the same report still has to touch the period.
-        life = (record.onset_at, max(record.closed_at or facts.now, math.nextafter(record.onset_at, math.inf)))
+        onset, end = span_of(record, facts.now)
+        life = (onset, max(end, math.nextafter(onset, math.inf)))  # one of a single report still has to be counted
         spans = intersection([life], covered.get(record.cell, []))
         if not spans:
             continue

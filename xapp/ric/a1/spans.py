@@ -3,6 +3,8 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 
+from xapp.store import IncidentRecord
+
 Span = tuple[float, float]
 Spans = list[Span]
 
@@ -34,3 +36,9 @@ def difference(spans: Spans, holes: Spans) -> Spans:
 
 def length(spans: Spans) -> float:
     return sum(end - start for start, end in spans)
+
+
+def span_of(record: IncidentRecord, now: float) -> Span:
+    """While its cause showed. An incident stays open well after that, in case the cause returns."""
+    end = next(at for at in (record.last_bad_at, record.closed_at, now) if at is not None)
+    return record.onset_at, max(end, record.onset_at)

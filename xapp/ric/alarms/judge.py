@@ -6,6 +6,7 @@ from typing import NamedTuple
 from xapp.ric.a1.policy import DEFAULT_POLICY_ID, Severity
 from xapp.ric.a1.precedence import Rules
 from xapp.ric.a1.report import SuppressionReason
+from xapp.ric.a1.spans import span_of
 from xapp.store import IncidentRecord
 
 
@@ -31,12 +32,12 @@ class Case:
     def is_silence(self) -> bool:
         return self.record.kind == "no_data"
 
-    def latest_time(self, now: float) -> float:
-        return now if self.record.closed_at is None else self.record.closed_at
+    def showed_until(self, now: float) -> float:
+        return span_of(self.record, now)[1]
 
     def judge(self, rules: Rules, now: float, *, worth_telling: bool) -> None:
         """A silence that is too brief is not `worth_telling`, which is no policy's doing."""
-        record, at = self.record, self.latest_time(now)
+        record, at = self.record, self.showed_until(now)
         self.severity, severity_policy = rules.severity(record.kind)
         self.suppression, self.judged = None, True
         if self.severity == "NONE":

@@ -90,7 +90,7 @@ class Notifier:
 
     def _lasts(self, silence: Case, now: float) -> bool:
         since = max(silence.record.onset_at, self._listening_since)
-        return silence.latest_time(now) - since >= self._settings.no_data_after_s
+        return silence.showed_until(now) - since >= self._settings.no_data_after_s
 
     def _gathered(self, due: list[Case], now: float) -> bool:
         return any(case.due_since is not None and now - case.due_since >= self._settings.gather_s for case in due)
