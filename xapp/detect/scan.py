@@ -46,7 +46,7 @@ def _may_learn(cell: np.record, ue: np.record, now: float, elapsed_s: float) -> 
     surprise = max(ue.surprise[DOWNLINK], ue.surprise[UPLINK]) / cell.tolerance
     recent = max(ue.recent_surprise[DOWNLINK], ue.recent_surprise[UPLINK])
     # Among UEs that are well, a newcomer that is not has merely attached in a bad spot.
-    on_probation = ue.accepted or cell.ues <= 2
+    on_probation = ue.accepted or cell.ues <= 1
     if evidence.suspicious(cell) or (
         on_probation and (surprise > evidence.ALLOWANCE + 1 or recent > evidence.ALLOWANCE)
     ):

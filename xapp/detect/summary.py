@@ -72,7 +72,7 @@ def symptoms(
         changes=_changes(ues[quoted]),
         ues_active=int(active.sum()),
         ues_hit=int(hit.sum()),
-        ues_lost=max(int(lost.sum()), round(float(cell["lost"]))),
+        ues_lost=int(lost.sum()) if active.any() else round(float(cell["lost"])),
         reattachments=max(0, round(float(cell["churn"] - cell["usual_churn"] * CHURN_MEMORY_S))),
         downlink_interference=float(cell["evidence"][DOWNLINK]) if seen[DOWNLINK] else None,
         uplink_interference=float(cell["evidence"][UPLINK]) if seen[UPLINK] else None,

@@ -128,7 +128,7 @@ def _quantity(value: float, unit: str) -> str:
 def _share_of_ues(count: int, active: int) -> str:
     if count < active:
         return f"{count} of {active} UEs"
-    return "the only UE" if count == 1 else f"all {count} UEs"
+    return {1: "the only UE", 2: "both UEs"}.get(count, f"all {count} UEs")
 
 
 def _heard(verdict: SpectrumVerdict) -> str:
