@@ -1,23 +1,19 @@
 """Judged reports become charts and evidence here, in bulk and off the detection thread."""
 
-import itertools
 import threading
 from collections import deque
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from xapp.detect.engine import Outcome
 from xapp.kpi import Reports
-from xapp.service.capture import EvidenceCapture, RecentReports
+from xapp.service.capture import EvidenceCapture, Heard, RecentReports
 from xapp.service.clock import Clock
 from xapp.service.recent import HistoryRecorder, score_table
 from xapp.service.settings import LimitSettings
 from xapp.service.threads import Worker
 from xapp.store import Store
 from xapp.store.snapshots import Snapshot
-
-if TYPE_CHECKING:
-    from xapp.detect.engine import Outcome
 
 FILE_EVERY_S = 0.25
 MOST_WAITING = 4096  # batches
@@ -30,28 +26,33 @@ class Archive:
         self.evidence = EvidenceCapture(store, self._recent, self.charts)
         self.worker = Worker("archive", self._step, FILE_EVERY_S)
         self._clock = clock
-        self._waiting: deque[tuple[Reports, Outcome] | Snapshot] = deque(maxlen=MOST_WAITING)
+        self._waiting: deque[tuple[Reports, Outcome] | Snapshot | Heard] = deque(maxlen=MOST_WAITING)
         self._lock = threading.Lock()
 
-    def add(self, reports: Reports, outcome: "Outcome") -> None:
+    def add(self, reports: Reports, outcome: Outcome) -> None:
         self._waiting.append((reports, outcome))
 
-    def add_snapshot(self, snapshot: Snapshot) -> None:
-        self._waiting.append(snapshot)
+    def add_aside(self, item: Snapshot | Heard) -> None:
+        self._waiting.append(item)
 
     def file(self) -> None:
         with self._lock:
-            now = self._clock.now()
-            waiting = [self._waiting.popleft() for _ in range(len(self._waiting))]
-            for is_snapshot, run in itertools.groupby(waiting, lambda item: isinstance(item, Snapshot)):
-                if is_snapshot:
-                    for snapshot in run:
-                        self._recent.add_snapshot(snapshot, now)  # type: ignore[arg-type]
+            now, judged = self._clock.now(), []
+            for _ in range(len(self._waiting)):
+                item = self._waiting.popleft()
+                if isinstance(item, Snapshot | Heard):
+                    self._file_reports(judged, now)
+                    self._recent.add_aside(item, now)
+                    judged = []
                 else:
-                    batches, outcomes = zip(*run, strict=True)
-                    reports = Reports.join(batches)
-                    self._recent.add(reports, now)
-                    self.charts.add_scores(reports, np.concatenate([score_table(outcome) for outcome in outcomes]))
+                    judged.append(item)
+            self._file_reports(judged, now)
+
+    def _file_reports(self, judged: list[tuple[Reports, Outcome]], now: float) -> None:
+        if judged:
+            reports = Reports.join([reports for reports, _ in judged])
+            self._recent.add(reports, now)
+            self.charts.add_scores(reports, np.concatenate([score_table(outcome) for _, outcome in judged]))
 
     def _step(self) -> None:
         self.file()

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xapp.detect.incident import Event, Incident
-from xapp.kpi import KPIS, Reports
+from xapp.kpi import KPIS, Reports, SpectrumVerdict
 from xapp.service.recent import HistoryRecorder, number_cells
 from xapp.store import Store
 from xapp.store.evidence import Evidence, load_evidence, save_evidence
@@ -22,6 +22,7 @@ BEFORE_ONSET_S = 120.0
 AFTER_OPENING_S = 180.0
 AFTER_CLOSING_S = 20.0
 EXTEND_EVERY_S = 15.0
+VERDICT_BYTES = 400
 MOST_ROWS = 100_000
 MOST_EARLIER_STATES = 50
 CAPTURES_PER_STEP = 2  # a jammer over hundreds of cells must not take the processor from detection
@@ -45,12 +46,20 @@ class _Block(NamedTuple):
         return Reports(self.time[rows], np.full(len(rows), cell, object), self.ue[rows], self.rat[rows], values)
 
 
+class Heard(NamedTuple):
+    cell: str
+    verdict: SpectrumVerdict
+
+
+Recent = list[Reports | Snapshot | Heard]
+
+
 class RecentReports:
-    """Reports, and the snapshots taken among them, in the order in which the engine saw them."""
+    """Reports, and the snapshots and verdicts among them, in the order in which the engine met them."""
 
     def __init__(self, memory_mb: float) -> None:
         self._memory_bytes = memory_mb * 1e6
-        self._held: deque[tuple[float, int, _Block | Snapshot]] = deque()
+        self._held: deque[tuple[float, int, _Block | Snapshot | Heard]] = deque()
         self._bytes = 0
 
     def add(self, reports: Reports, now: float) -> None:
@@ -62,21 +71,22 @@ class RecentReports:
         block = _Block(places, slot, reports.time, ues, reports.rat, columns, values[:, columns])
         self._hold(block, sum(map(sys.getsizeof, block[:-1])) + block.values.nbytes, now)
 
-    def add_snapshot(self, snapshot: Snapshot, now: float) -> None:
-        if len(snapshot.state) < self._memory_bytes / 8:  # or it would push out the reports that it is there for
-            self._hold(snapshot, len(snapshot.state), now)
+    def add_aside(self, item: Snapshot | Heard, now: float) -> None:
+        size = len(item.state) if isinstance(item, Snapshot) else VERDICT_BYTES
+        if size < self._memory_bytes / 8:  # or it would push out the reports that it is there for
+            self._hold(item, size, now)
 
-    def of_cell(self, cell: str) -> list[Reports | Snapshot]:
+    def of_cell(self, cell: str) -> Recent:
         return [
-            item if isinstance(item, Snapshot) else item.of_cell(cell)
+            item.of_cell(cell) if isinstance(item, _Block) else item
             for _, _, item in list(self._held)
-            if (item.cell == cell if isinstance(item, Snapshot) else cell in item.cells)
+            if (cell in item.cells if isinstance(item, _Block) else item.cell == cell)
         ]
 
     def reach_s(self, now: float) -> float:
         return now - self._held[0][0] if self._held else 0.0
 
-    def _hold(self, item: _Block | Snapshot, size: int, now: float) -> None:
+    def _hold(self, item: _Block | Snapshot | Heard, size: int, now: float) -> None:
         self._held.append((now, size, item))
         self._bytes += size
         while self._held and (self._bytes > self._memory_bytes or self._held[0][0] < now - LONGEST_MEMORY_S):
@@ -145,11 +155,11 @@ class EvidenceCapture:
             capture.started, capture.earlier_state = True, None
 
 
-def _first_evidence(incident: Incident, recent: list[Reports | Snapshot], earlier: Snapshot | None) -> Evidence | None:
+def _first_evidence(incident: Incident, recent: Recent, earlier: Snapshot | None) -> Evidence | None:
     """It starts from a snapshot, so that a replay needs no learning: best from one that lies among the reports."""
     among = [(i, item) for i, item in enumerate(recent) if isinstance(item, Snapshot) and item.at < incident.onset_at]
     early = [(i, item) for i, item in among if item.at < incident.onset_at - BEFORE_ONSET_S]
-    first, snapshot = (early[-1:] or among[:1] or [(0, earlier)])[0]
+    first, snapshot = (early[-1] if early else among[0]) if among else (0, earlier)
     batches = [item for item in recent[first:] if isinstance(item, Reports)]
     if not batches:
         return None
@@ -157,13 +167,18 @@ def _first_evidence(incident: Incident, recent: list[Reports | Snapshot], earlie
     if len(reports) > MOST_ROWS // 2:
         reports = reports[reports.time >= reports.time[-MOST_ROWS // 2]]
     usable = snapshot and (among or snapshot.at <= reports.time[0])
-    return Evidence(incident.id, incident.model, reports, cell_state=snapshot.state if snapshot and usable else None)
+    state = snapshot.state if snapshot and usable else None
+    verdicts = [item.verdict for item in recent[first:] if isinstance(item, Heard)]
+    return Evidence(incident.id, incident.model, reports, cell_state=state, verdicts=verdicts)
 
 
-def _extended(evidence: Evidence, recent: list[Reports | Snapshot]) -> Evidence:
+def _extended(evidence: Evidence, recent: Recent) -> Evidence:
     last = evidence.reports.time[-1]
     later = [item[item.time > last] for item in recent if isinstance(item, Reports) and item.time[-1] > last]
     reports = Reports.join([evidence.reports, *later])
     if len(reports) > MOST_ROWS:
         reports = reports[reports.time < reports.time[MOST_ROWS]]
-    return dataclasses.replace(evidence, reports=reports)
+    known = set(evidence.verdicts)
+    verdicts = [item.verdict for item in recent if isinstance(item, Heard) and item.verdict not in known]
+    verdicts = [*evidence.verdicts, *(verdict for verdict in verdicts if verdict.time >= last)]
+    return dataclasses.replace(evidence, reports=reports, verdicts=verdicts)

@@ -17,7 +17,7 @@ from xapp.store.uptime import last_heartbeat
 # With many cells each of these stretches, so that its share of the processor stays the same.
 STATUS_EVERY_S, STATUS_EVERY_S_PER_CELL = 0.5, 0.01
 SNAPSHOT_EVERY_S, SNAPSHOT_EVERY_S_PER_CELL = 30.0, 0.5
-LATELY_S = 10.0
+LATELY_S = 30.0
 FUTURE_S = 60.0
 CHANCE_TO_REPORT_S = 3600.0
 

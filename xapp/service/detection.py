@@ -21,6 +21,7 @@ from xapp.errors import InputError
 from xapp.kpi import Reports, SpectrumVerdict
 from xapp.service.announcer import Announcer
 from xapp.service.archive import Archive
+from xapp.service.capture import Heard
 from xapp.service.cell_book import CellBook
 from xapp.service.clock import Clock
 from xapp.service.inbox import Inbox, Message
@@ -106,6 +107,7 @@ class Detection:
     def observe_spectrum(self, cell: str, verdict: SpectrumVerdict) -> None:
         """On the detection thread."""
         if self._admit(cell, "spectrum", verdict.watchdog, verdict.time):
+            self._archive.add_aside(Heard(cell, verdict))
             self.publish(self._engine.observe_spectrum(cell, verdict))
 
     def publish(self, events: list[Event], *changed: str) -> None:
@@ -216,7 +218,7 @@ class Detection:
         if (cell := self._book.snapshot_due(now)) is not None:
             snapshot = self._book.snapshot(cell, now)
             self._announcer.add([], [snapshot])
-            self._archive.add_snapshot(snapshot)
+            self._archive.add_aside(snapshot)
         elif (cell := self._book.status_due(now)) is not None:
             self._refresh(cell, now)
             status = self._book.statuses[cell]

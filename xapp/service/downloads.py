@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xapp.detect.engine import Engine
-from xapp.detect.lifecycle import QUIET_S
 from xapp.detect.model import Model
 from xapp.kpi import Reports
 from xapp.service.spectrum import incident_spectrograms
@@ -33,7 +32,7 @@ def evidence_file(store: Store, evidence: Evidence) -> bytes | None:
     for moment, spectrogram in spectrograms:
         name = re.sub(r"[^\w-]", "_", f"spectrogram-{spectrogram.watchdog}-{moment}")
         extras[f"{name}.png"] = spectrogram.png(scales[spectrogram.watchdog])
-    return pack_evidence(_state_at_start(evidence), evidence.reports, extras)
+    return pack_evidence(_state_at_start(evidence), evidence.reports, extras, evidence.verdicts)
 
 
 def labelled_table(store: Store) -> Iterator[str]:
@@ -64,9 +63,7 @@ def _labels(store: Store, record: IncidentRecord, time: NDArray[np.float64]) -> 
         during = (time >= other.onset_at - ONSET_DOUBT_S) & (time <= end)
         if other.kind == "jamming" and other.verdict == "true":
             jammed[during] = np.nan
-            # Jamming closes only after a quiet spell, and one that is open may be in that spell now.
-            surely_until = max((other.closed_at or time[-1]) - QUIET_S, other.opened_at)
-            jammed[(time >= other.onset_at) & (time <= surely_until)] = 1
+            jammed[(time >= other.onset_at) & (time <= (other.last_bad_at or other.opened_at))] = 1
         elif other.verdict != ("false" if other.kind == "jamming" else "true"):
             jammed[during] = np.nan
     return jammed

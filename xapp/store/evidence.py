@@ -4,11 +4,14 @@ import io
 from dataclasses import dataclass, field
 
 import numpy as np
+from pydantic import TypeAdapter
 
-from xapp.kpi import KPI_NAMES, Reports
+from xapp.kpi import KPI_NAMES, Reports, SpectrumVerdict
 from xapp.store.document import EVIDENCE
 from xapp.store.history import CellHistory
-from xapp.store.store import Store
+from xapp.store.store import Store, plain
+
+_VERDICT = TypeAdapter(SpectrumVerdict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +21,7 @@ class Evidence:
     reports: Reports  # of the incident's cell
     history: CellHistory = field(default_factory=CellHistory)
     cell_state: bytes | None = None  # the engine's state of the cell from before the first report
+    verdicts: list[SpectrumVerdict] = field(default_factory=list)  # of the cell's watchdogs
 
 
 def save_evidence(store: Store, evidence: Evidence, at: float) -> None:
@@ -41,6 +45,7 @@ def save_evidence(store: Store, evidence: Evidence, at: float) -> None:
         "model": evidence.model,
         "cell": reports.cell[0] if len(reports) else "",
         "ues": ues.tolist(),
+        "verdicts": [plain(_VERDICT, verdict) for verdict in evidence.verdicts],
         "npz": packed.getvalue(),
     }
     store.put(EVIDENCE, evidence.incident_id, fields, at)
@@ -58,4 +63,5 @@ def load_evidence(store: Store, incident_id: str) -> Evidence | None:
     ues = [fields["ues"][row] for row in arrays["ue"]]
     reports = Reports.of(arrays["time"], fields["cell"], ues, named("kpi."), arrays["rat"])
     history = CellHistory(arrays["history.time"], named("band."), named("score."), arrays["history.ues"])
-    return Evidence(incident_id, fields["model"], reports, history, arrays["cell_state"].tobytes() or None)
+    verdicts = list(map(_VERDICT.validate_python, fields["verdicts"]))
+    return Evidence(incident_id, fields["model"], reports, history, arrays["cell_state"].tobytes() or None, verdicts)
