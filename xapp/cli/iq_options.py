@@ -1,5 +1,6 @@
 """Options and settings that the spectrum commands share."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -40,8 +41,6 @@ def checked(model: type[Settings], /, **given: Any) -> Settings:
 
 def read_secret(variable: str, file: Path | None) -> str:
     """Never from the command line, which other users of the machine can read."""
-    import os
-
     try:
         secret = file.read_text("utf-8-sig") if file else os.environ.get(variable)
     except (OSError, UnicodeError) as error:

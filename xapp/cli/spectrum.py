@@ -83,7 +83,8 @@ def detect(
     else:
         from xapp.spectrum.stretches import describe
 
-        print(*describe(decisions), sep="\n")
+        for line in describe(decisions):
+            print(line)
 
 
 @spectrum.command()

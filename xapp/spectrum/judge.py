@@ -32,7 +32,7 @@ RHYTHM_THRESHOLDS = np.array([6.5, 3.5, 5.7, 2.3])  # by view
 CHIRP_BALANCE = 0.7  # of the differing views to the common ones, above which it is a sweep
 # Where other cells are heard, their traffic stays in the residual, and tests on it must ask for more.
 STRICTNESS_PER_DB = 0.15  # of the residual over the floor
-MAX_STRICTNESS = 1.7
+MAX_STRICTNESS = 1.7  # tests that lean less on the residual take its square root
 BURST_DB = 8.0
 BURST_CHANCE = 2.0  # times the residual, a burst that noise alone may show
 SSB_SUBCARRIERS = 240
@@ -54,9 +54,7 @@ class _Finding(NamedTuple):
 def judge(summary: Summary, baseline: Baseline, tuning: Tuning) -> Decision:
     view = _Comparison(summary, baseline, tuning)
     # The most specific first: a sweep or a strong tone raises the floor as well.
-    findings = [
-        finding for finding in (view.rhythm(), view.tone(), view.floor(), view.pulses(), view.burst()) if finding
-    ]
+    findings = list(filter(None, (view.rhythm(), view.tone(), view.floor(), view.pulses(), view.burst())))
     found = next((finding for finding in findings if finding.score >= 1), None)
     return Decision(
         start_s=summary.start_s,
@@ -79,9 +77,8 @@ def floor_change_db(summary: Summary, baseline: Baseline) -> float:
 def _receiver_health(summary: Summary, baseline: Baseline) -> ReceiverHealth:
     if summary.clipped_share >= OVERLOAD_CLIPPED_SHARE or summary.dc_offset >= OVERLOAD_DC_OFFSET:
         return "overloaded"
-    return (
-        "deaf" if floor_change_db(summary, baseline) < -DEAF_DB - SCATTER_SIGMAS * baseline.common_spread_db else "ok"
-    )
+    lowest_db = -DEAF_DB - SCATTER_SIGMAS * baseline.common_spread_db
+    return "deaf" if floor_change_db(summary, baseline) < lowest_db else "ok"
 
 
 class _Comparison:
@@ -96,9 +93,11 @@ class _Comparison:
         self._dc_fault = summary.dc_offset >= OVERLOAD_DC_OFFSET
 
     def floor(self) -> _Finding:
+        """The span of bands whose floor has risen most clearly, over the whole window or its recent blocks."""
         excess = np.array([self._excess(slice(None)), self._excess(slice(-RECENT_BLOCKS, None))])[:, self._channel]
         rise_db = decibels(1 + excess)
-        rise_db[1] *= self._now.residual is not None
+        if not self._now.residual:  # three blocks of traffic are common, and nothing would tell them from a jammer
+            rise_db[1] = 0
         spread_db, count = self._base.floor_spread_db[self._channel], excess.shape[1]
         sigmas = SCATTER_SIGMAS * self._strictness**0.5
         score, blocks, span = 0.0, 0, slice(0, count)
@@ -121,7 +120,7 @@ class _Comparison:
     def _excess(self, blocks: slice) -> np.ndarray:
         """Power that each of these blocks has gained over the floor and that is not the cell's, as a share of it."""
         excess = self._now.floor[blocks].min(axis=0) - self._floor
-        if self._now.residual:
+        if self._now.residual:  # a jammer adds as much to the residual as to the floor; the cell adds little
             usual = (self._base.residual - SCATTER_SIGMAS * self._base.residual_spread) * self._gain
             uncancelled = self._now.residual.mean[blocks].min(axis=0) - usual
             excess = np.minimum(excess, (uncancelled - TRAFFIC_LEAK * excess) / (1 - TRAFFIC_LEAK))

@@ -1,4 +1,4 @@
-"""Pooled statistics of 20 ms of air time: all that the baseline detector needs, in a thousandth of the bytes.
+"""Pooled statistics of 20 ms of air time: all that the baseline detector needs, in 24 kB.
 
 Samples are taken in blocks of 5 ms, the longest common TDD period, and a summary covers the last four blocks.
 Powers are linear, on a scale where white noise of power 1 reads 1.

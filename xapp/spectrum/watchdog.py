@@ -39,9 +39,10 @@ class Watchdog:
 
     def run(self, chunks: Iterable[Chunk]) -> None:
         """Until the chunks end."""
-        self.uplink.start()
         try:
-            for chunk in chunks:
+            for index, chunk in enumerate(chunks):
+                if not index:  # only now, so that a source that fails to open cannot trigger a relearning
+                    self.uplink.start()
                 self.watch(chunk)
             self.uplink.flush(FLUSH_TIMEOUT_S)
         finally:
