@@ -24,12 +24,13 @@ from pathlib import Path
 import numpy as np
 from prometheus_client.parser import text_string_to_metric_families
 
+from xapp.api.pacing import BURST_S, LONGEST_WAIT_S, SHARE
 from xapp.config import Settings
 from xapp.detect.engine import Engine
 from xapp.detect.model import Model
 from xapp.kpi import Reports
 from xapp.service.assembly import Service, running
-from xapp.service.supervisor import favour_detection
+from xapp.service.process import tune_process
 from xapp.sim.cell import simulate
 from xapp.sim.scenario import Jammer, Scenario
 from xapp.store import Store
@@ -117,7 +118,7 @@ def feed(service: Service, clock: HeldClock, cells: int, parent: Connection) -> 
 
 
 def serve(incidents: int, cells: int, parent: Connection) -> None:
-    favour_detection()
+    tune_process()
     with tempfile.TemporaryDirectory() as folder:
         settings = Settings(
             api={"host": "127.0.0.1", "port": 0},
@@ -184,7 +185,9 @@ def calls(client: Client) -> list[Call]:
 def time_endpoint(client: Client, call: Call, seconds: float) -> bool:
     """The probe and the call alternate, so that both meet the same load."""
     size = len(client.send(call))
-    pairs, end = [], time.monotonic() + seconds * (4 if call.has_target else 1)
+    if not call.has_target:
+        time.sleep(BURST_S / SHARE + LONGEST_WAIT_S)  # or this one would wait for the last one's cost
+    pairs, end = [], time.monotonic() + seconds * (8 if call.has_target else 1)
     while len(pairs) < 3 or time.monotonic() < end:
         pairs.append((client.seconds(Call(PROBE)), client.seconds(call)))
     probe_s, call_s = map(statistics.median, zip(*pairs, strict=True))
@@ -233,7 +236,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--incidents", type=int, default=100_000)
     parser.add_argument("--cells", type=int, default=500)
-    parser.add_argument("--seconds", type=float, default=0.5, help="spent on each endpoint")
+    parser.add_argument("--seconds", type=float, default=0.3, help="spent on each endpoint")
     options = parser.parse_args()
     ours, theirs = multiprocessing.Pipe()
     child = multiprocessing.get_context("spawn").Process(target=serve, args=(options.incidents, options.cells, theirs))
@@ -255,7 +258,7 @@ def main() -> int:
             ("4 clients asking for pages without pause", connect, targets, 4, 0.0),
             ("4 clients asking for dashboards without pause", connect, walls, 4, 0.0),
         ):
-            time_detection(*phase, seconds=20 * options.seconds)
+            time_detection(*phase, seconds=40 * options.seconds)
         print(f"\n{'Median of':<52}      kB       ms probe ms   ratio (target {TARGET_RATIO})")
         client = connect()
         met = [time_endpoint(client, call, options.seconds) for call in every_call]

@@ -1,4 +1,6 @@
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -7,6 +9,7 @@ from tests.api.scene import NOW, ONSET, incident
 from tests.waiting import eventually
 from xapp.api import stream
 from xapp.api.metrics import MOST_NAMED_CELLS
+from xapp.api.pacing import LONGEST_WAIT_S, SHARE, Pacer
 
 
 def ids(reply):
@@ -186,6 +189,29 @@ def test_every_kind_of_incident_has_its_pages(api, scene, kind):
     scene.announce(incident("new", "dock", kind))
     for path in ("/", "/cell?name=dock", "/incident?id=new", "/v1/incidents/new/report"):
         assert f'class="badge {kind}"' in api.get(path).text, path
+
+
+def test_costly_requests_get_their_share_of_time_and_no_more():
+    pacer, now, work_s, waits = Pacer(), 100.0, 0.01, []
+    for _ in range(2000):
+        waits.append(pacer.wait_s(now))
+        now += waits[-1] + work_s
+        pacer.spend(now - work_s, now)
+    assert not any(waits[:30])
+    assert 2000 * work_s / (now - 100) == pytest.approx(SHARE, rel=0.05)
+    pacer.spend(now, now + 60)
+    assert pacer.wait_s(now + 60) == pytest.approx(LONGEST_WAIT_S)
+
+
+def test_a_slow_page_does_not_hold_up_the_others(api, scene):
+    entered, released = threading.Event(), threading.Event()
+    scene.explain = lambda cell: (entered.set(), released.wait(60), None)[-1]
+    with ThreadPoolExecutor() as pool:
+        slow = pool.submit(api.get, "/cell?name=hall")
+        assert entered.wait(30)
+        assert [api.get(path).status_code for path in ("/", "/v1/incidents")] == [200, 200] and not slow.done()
+        released.set()
+        assert slow.result().status_code == 200
 
 
 def samples(api):

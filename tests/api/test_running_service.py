@@ -21,6 +21,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
 from tests.waiting import eventually
+from xapp.api import pacing
 from xapp.config import Settings
 from xapp.ric.a1.policy import Policy
 from xapp.service.assembly import running
@@ -102,8 +103,10 @@ def test_evidence_and_labels_can_be_downloaded(live, jammed):
 def test_a_policy_report_in_three_forms_keeps_names_as_text(live, service, jammed):
     [a1] = [part for part in service.parts if part.name == "a1"]
     a1.enforcement.apply(POLICY, Policy(scope={"cells": [CELL]}, min_duration_s=5))
+    covered = {"default": [CELL], POLICY: [CELL]}
+    eventually(lambda: {item["id"]: item["cells"] for item in live.get("/v1/policies").json()["items"]} == covered)
+    a1.enforcement.refresh()
     CLOCK.time += 1
-    assert {policy["id"] for policy in live.get("/v1/policies").json()["items"]} == {"default", POLICY}
     address = f"/v1/policies/{POLICY}/report?timezone=Asia/Tokyo"
     report = live.get(address).json()
     assert report["end"].endswith("+09:00")
@@ -153,8 +156,9 @@ def test_a_planned_change_is_accepted_and_rolled_back(live, jammed):
     assert live.post(f"/v1/cells/{CELL}/baseline/rollback").status_code == 204
 
 
-def test_schemathesis_finds_no_fault(live, service, jammed):
+def test_schemathesis_finds_no_fault(live, service, jammed, monkeypatch):
     """Half of the generated requests name things that exist, so that they get past the 404."""
+    monkeypatch.setattr(pacing, "SHARE", 1)
     contract = schemathesis.openapi.from_dict(live.get("/openapi.json").json()).exclude(path="/v1/events")
     real_names = {"id": jammed["id"], "cell": CELL, "policy": "default"}
     checks = [not_a_server_error, status_code_conformance, response_schema_conformance]

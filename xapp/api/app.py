@@ -11,6 +11,7 @@ from xapp.api.backend import Backend
 from xapp.api.errors import ERROR_RESPONSES, Refusal, answer_errors
 from xapp.api.gate import Gate
 from xapp.api.metrics import EventTally
+from xapp.api.pacing import Pacer
 from xapp.api.routes import cells, dashboard, incidents, model, policies, session, system
 from xapp.api.settings import ApiSettings
 from xapp.api.stream import EventStream
@@ -18,6 +19,16 @@ from xapp.api.stream import EventStream
 DESCRIPTION = (
     "Times are Unix seconds. Once a token is set, send it as `Authorization: Bearer <token>`. "
     'Every error is `{"error": {"status": ..., "message": ..., "field": ...}}`.'
+)
+DOCUMENTED = (
+    system.probes,
+    incidents.router,
+    incidents.downloads,
+    cells.listings,
+    cells.router,
+    model.router,
+    policies.router,
+    system.router,
 )
 
 
@@ -46,14 +57,15 @@ def create_app(
     app.state.backend = backend
     app.state.settings = settings
     app.state.access = Access(settings)
+    app.state.pacer = Pacer()
     app.state.events = EventStream()
     app.state.tally = EventTally()
     backend.listen(app.state.events.publish)
     backend.listen(app.state.tally.count)
 
-    for router in (system.probes, incidents.router, cells.router, model.router, policies.router, system.router):
+    for router in DOCUMENTED:
         app.include_router(router, responses=ERROR_RESPONSES)
-    for router in (dashboard.router, session.router, *callbacks):
+    for router in (dashboard.router, dashboard.assets, session.router, *callbacks):
         app.include_router(router, include_in_schema=False)
     answer_errors(app, _refuse)
     app.add_middleware(

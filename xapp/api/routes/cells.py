@@ -7,7 +7,8 @@ from pydantic import BaseModel, Field
 
 from xapp.api.backend import Backend, Service
 from xapp.api.errors import found
-from xapp.api.replies import json_reply
+from xapp.api.pacing import CostlyRoute
+from xapp.api.replies import encode, json_reply
 from xapp.api.routes.parameters import Name, Strict, Time
 from xapp.api.states import worst_first
 from xapp.detect.status import CellState, CellStatus
@@ -18,6 +19,7 @@ DEFAULT_HISTORY_S = 600
 HISTORY_DECIMALS = 4
 
 router = APIRouter(prefix="/v1/cells", tags=["Cells"])
+listings = APIRouter(prefix="/v1/cells", tags=["Cells"], route_class=CostlyRoute)  # include it before `router`
 CellName = Annotated[str, Path(max_length=1000)]
 Series = list[float | None]
 
@@ -53,11 +55,13 @@ class History(BaseModel):
     ues: Series
 
 
-@router.get("", response_model=CellPage)
+@listings.get("", response_model=CellPage)
 def list_cells(service: Service, wanted: Annotated[CellFilter, Query()]) -> Response:
     """Worst first, each with its state, its KPIs against their baselines, and the jammers it cannot see."""
     cells = matching(service, wanted.state, wanted.search)
-    return json_reply({"items": cells[wanted.offset : wanted.offset + wanted.limit], "total": len(cells)})
+    # One call for all would hold the interpreter until it is done.
+    items = [encode(cell) for cell in cells[wanted.offset : wanted.offset + wanted.limit]]
+    return json_reply(b'{"items":[%b],"total":%d}' % (b",".join(items), len(cells)))
 
 
 @router.get("/{cell:path}/explanation", response_model=Explanation)
@@ -66,7 +70,7 @@ def explain_cell(service: Service, cell: CellName) -> Response:
     return json_reply(found(service.explain(cell), "cell", "cell", cell))
 
 
-@router.get("/{cell:path}/history", response_model=History)
+@listings.get("/{cell:path}/history", response_model=History)
 def get_history(service: Service, cell: CellName, span: Annotated[Span, Query()]) -> Response:
     """Recent KPIs with their usual range, and each detector's score. All series share `time`."""
     known(service, cell)

@@ -11,6 +11,7 @@ from fastapi.responses import HTMLResponse
 from xapp.api.access import Right
 from xapp.api.backend import Backend, Service
 from xapp.api.errors import found
+from xapp.api.pacing import CostlyRoute
 from xapp.api.routes import cells, incidents, policies, system
 from xapp.api.routes.parameters import Name
 from xapp.api.states import count_states
@@ -36,7 +37,8 @@ RECENT_INCIDENTS = 8
 CARD_CANDIDATES = 25
 STATIC_NAMES = {file.name: file.name for file in STATIC.iterdir()}
 
-router = APIRouter()
+router = APIRouter(route_class=CostlyRoute)
+assets = APIRouter()
 
 
 @router.get("/")
@@ -148,7 +150,7 @@ def empty_page(request: Request) -> Response:
     return _page(request, "dashboard.html")
 
 
-@router.get("/static/{name}")
+@assets.get("/static/{name}")
 async def static_file(name: str) -> Response:
     text = static_text(found(STATIC_NAMES.get(name), "name", "file", name))
     return Response(text, media_type=mimetypes.types_map["." + name.rpartition(".")[2]])

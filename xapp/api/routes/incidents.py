@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool, model_validator
 
 from xapp.api.backend import Backend, Service
 from xapp.api.errors import Refusal, found
+from xapp.api.pacing import CostlyRoute
 from xapp.api.replies import attachment, json_reply, produces
 from xapp.api.report import report_html
 from xapp.api.routes.parameters import Name, Note, Strict, Time, ZoneName
@@ -23,6 +24,7 @@ LARGEST_PAGE = 500
 LEAD_S = 120  # of history shown before an incident whose evidence is not stored yet
 
 router = APIRouter(prefix="/v1", tags=["Incidents"])
+downloads = APIRouter(prefix="/v1", tags=["Incidents"], route_class=CostlyRoute)
 IncidentId = Annotated[str, Path(alias="id", max_length=200)]
 
 
@@ -94,7 +96,7 @@ def explain_incident(service: Service, incident_id: IncidentId) -> Response:
     return json_reply(found(service.explanation(incident_id), "id", "incident", incident_id))
 
 
-@router.get("/incidents/{id}/evidence", **produces("application/zip"))
+@downloads.get("/incidents/{id}/evidence", **produces("application/zip"))
 def download_evidence(service: Service, incident_id: IncidentId) -> Response:
     """The KPIs before and after, the spectrograms and the model version. `jamwatch detect FILE` replays it."""
     stored(service, incident_id)
@@ -102,7 +104,7 @@ def download_evidence(service: Service, incident_id: IncidentId) -> Response:
     return Response(archive, media_type="application/zip", headers=attachment(f"incident-{incident_id}.zip"))
 
 
-@router.get("/incidents/{id}/report", **produces("text/html"))
+@downloads.get("/incidents/{id}/report", **produces("text/html"))
 def download_incident_report(service: Service, incident_id: IncidentId, timezone: ZoneName = "UTC") -> Response:
     """The dashboard's view of it, as one file that can be forwarded."""
     zone = ZoneInfo(timezone)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from xapp.api.backend import Service
 from xapp.api.errors import Refusal
+from xapp.api.pacing import CostlyRoute
 from xapp.api.replies import json_reply
 from xapp.api.routes.parameters import Name, Strict
 from xapp.explain.what_if import Variable, WhatIf
@@ -14,7 +15,7 @@ from xapp.explain.what_if import Variable, WhatIf
 if TYPE_CHECKING:
     from xapp.detect.model import Model
 
-router = APIRouter(prefix="/v1", tags=["Model"])
+router = APIRouter(prefix="/v1", tags=["Model"], route_class=CostlyRoute)
 
 
 class Question(Strict):

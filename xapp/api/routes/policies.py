@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from xapp.api.backend import Backend, Service
 from xapp.api.errors import not_found
+from xapp.api.pacing import CostlyRoute
 from xapp.api.replies import attachment, json_reply
 from xapp.api.routes.parameters import Name, Strict, ZoneName
 from xapp.api.views.render import render
@@ -15,7 +16,7 @@ from xapp.ric.a1.period import parse_period, zone_named
 from xapp.ric.a1.report import PolicyReport
 from xapp.ric.a1.report_csv import to_csv
 
-router = APIRouter(prefix="/v1/policies", tags=["Policies"])
+router = APIRouter(prefix="/v1/policies", tags=["Policies"], route_class=CostlyRoute)
 
 
 class PolicySummary(BaseModel):
