@@ -66,9 +66,10 @@ class PolicyHandler:
                 self._respond(request.policy_id, self._carry_out(request), message)
 
     def synchronise(self) -> None:
-        handled = self._handled
+        with self._lock:
+            handled, known = self._handled, self._enforcer.book.policies.keys() | self._refused.keys()
         try:
-            listed = self._mediator.policies()
+            listed = self._mediator.policies(known)
         except PeerError as error:
             self._mediator_problem = f"{error}. The policies we hold stay in force"
             return
