@@ -20,7 +20,6 @@ DONE, UNKNOWN_HEAD, UNKNOWN_TAIL, NO_ROOM, CUT_OFF, MALFORMED = range(6)
 
 # The cursor: where the loop stands. HEAD is -1 between reports.
 BIT, REPORTS_LEFT, VALUE_COUNT, ROW_COUNT, HEAD, REPORT_ROW, NEXT_SPAN, MIXED = range(8)
-CURSOR_SIZE = 8
 # A span. MEANING is the context of the tail that follows a head, and the layout of a tail.
 CONTEXT, FIRST_BIT, BIT_COUNT, POOL_START, MEANING = range(5)
 SPAN_SIZE = 5

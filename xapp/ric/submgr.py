@@ -32,7 +32,6 @@ class _Instance(_Swagger):
     xapp_event_instance_id: EventId
     e2_event_instance_id: EventId = Field(alias="E2EventInstanceId")
     error_cause: str | None = None
-    error_source: str | None = None
     timeout_type: str | None = None
 
 

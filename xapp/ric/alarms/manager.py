@@ -4,10 +4,10 @@ It answers 200 to whatever it drops, and forgets our definitions when it restart
 clears alike. So each delivery defines what is missing, sends only what differs, and reads the result back.
 """
 
+from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
-from typing_extensions import TypedDict
 
 from xapp.ric.alarms.notice import AlarmKind
 from xapp.ric.alarms.settings import AlarmSettings
@@ -19,7 +19,8 @@ MANAGED_OBJECT = "RIC"
 Notice = dict[str, Any]
 
 
-class _Alarm(TypedDict):
+@dataclass(frozen=True)
+class _Alarm:
     managedObjectId: str
     applicationId: str
     specificProblem: int
@@ -28,7 +29,8 @@ class _Alarm(TypedDict):
     additionalInfo: str
 
 
-class _Defined(TypedDict):
+@dataclass(frozen=True)
+class _Defined:
     alarmId: int
     alarmText: str
 
@@ -81,23 +83,24 @@ class AlarmManager:
             if held:
                 self._send("DELETE", "CLEAR", held, at)
             return bool(held)
-        alarm: _Alarm = {
-            "managedObjectId": MANAGED_OBJECT,
-            "applicationId": self._application,
-            "specificProblem": self._ids[notice["kind"]],
-            "perceivedSeverity": notice["severity"],
-            "identifyingInfo": notice["alarm"],
-            "additionalInfo": f"{notice['summary']} [{notice['id']}]",
-        }
-        if held and held["perceivedSeverity"] == notice["severity"]:
-            if not notice["announce_again"] or held["additionalInfo"] == alarm["additionalInfo"]:
+        alarm = _Alarm(
+            managedObjectId=MANAGED_OBJECT,
+            applicationId=self._application,
+            specificProblem=self._ids[notice["kind"]],
+            perceivedSeverity=notice["severity"],
+            identifyingInfo=notice["alarm"],
+            additionalInfo=f"{notice['summary']} [{notice['id']}]",
+        )
+        if held and held.perceivedSeverity == notice["severity"]:
+            if not notice["announce_again"] or held.additionalInfo == alarm.additionalInfo:
                 return False
             self._send("DELETE", "CLEAR", held, at)  # a second raise alone would be dropped as a duplicate
         self._send("POST", "RAISE", alarm, notice["at"])
         return True
 
     def _send(self, method: str, action: str, alarm: _Alarm, at: float) -> None:
-        self._call(method, "/alarms", {**alarm, "AlarmAction": action, "AlarmTime": round(at * 1e3) * 1_000_000})
+        deed = {"AlarmAction": action, "AlarmTime": round(at * 1e3) * 1_000_000}
+        self._call(method, "/alarms", asdict(alarm) | deed)
 
     def _call(self, method: str, path: str, body: dict[str, Any]) -> None:
         answer = self._peer.call(method, path, body)
@@ -105,14 +108,12 @@ class AlarmManager:
             raise self._peer.refusal(answer)
 
     def _active(self) -> dict[str, _Alarm]:
-        ours = [
-            it for it in self._peer.get("/alarms/active", _ALARMS) or [] if it["applicationId"] == self._application
-        ]
-        return {it["identifyingInfo"]: it for it in ours if it["specificProblem"] in self._ids.values()}
+        ours = [it for it in self._peer.get("/alarms/active", _ALARMS) or [] if it.applicationId == self._application]
+        return {it.identifyingInfo: it for it in ours if it.specificProblem in self._ids.values()}
 
     def _define(self) -> None:
         known = self._peer.get("/alarms/define", _DEFINED).get("alarmdefinitions") or []
-        texts = {definition["alarmId"]: definition["alarmText"] for definition in known}
+        texts = {definition.alarmId: definition.alarmText for definition in known}
         missing = []
         for kind, (text, instructions) in DEFINITIONS.items():
             alarm_id = self._ids[kind]
