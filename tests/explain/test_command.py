@@ -24,6 +24,12 @@ def test_a_bad_edit_leaves_the_table_alone(tmp_path):
     assert (tmp_path / "network.npz").read_bytes() == Network.default().to_files()["network.npz"]
 
 
+def test_an_error_names_the_file_that_was_checked(tmp_path):
+    (tmp_path / "draft.yaml").write_text("")
+    with pytest.raises(InputError, match=r"draft\.yaml: expected the sections"):
+        network(tmp_path / "draft.yaml")
+
+
 def test_calibrating_again_keeps_an_edited_network(tmp_path):
     clean, site = tmp_path / "clean.csv", tmp_path / "site"
     clean.write_text("time,cqi\n" + "".join(f"{1_750_000_000 + second},14\n" for second in range(30)))

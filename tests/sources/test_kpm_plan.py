@@ -91,6 +91,7 @@ def test_a_users_profile_is_tried_first_and_inherits_the_rest(tmp_path):
         ("format: 1\nkpis: {cqi: [{measurement: X, bins: {value: z, x: [0, 3]}}]}", "axis z"),
         ("format: 1\nkpis: {cqi: [{measurement: X, bins: {value: x, x: [0, 9999]}}]}", "1 to 1024 bins"),
         ("format: 1\nkpis: {cqi: [{measurement: X, over: Y, per_second: true}]}", "only one of"),
+        ("format: 1\nkpis:\n  cqi: [{measurement: X}]\n  cqi: []", "line 4: `cqi` appears twice"),
         ("extends: mine", "extends 'mine'"),
         ("- a list", "is a mapping"),
         ("kpis: {", "mine.yaml"),

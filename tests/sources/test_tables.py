@@ -178,8 +178,28 @@ def test_a_column_map_converts_units_and_masks_idle_links(saved):
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
-    [("Mbit/s", "dB", "cannot be in 'dB'"), ("dl_mcs", "mcs", "'mcs' is not a KPI"), ("rnti", "imsi", "needs 'imsi'")],
+    [
+        ("Mbit/s", "dB", "cannot be in 'dB'"),
+        ("dl_mcs", "mcs", "'mcs' is not a KPI"),
+        ("rnti", "imsi", "needs 'imsi'"),
+        ("dl_mcs", "pusch_snr", "`pusch_snr` appears twice"),
+        ("ue: rnti", "ue:", "ue.column"),
+        (MAP, "", "expected the keys"),
+        ("ue:", "#" * 300_000 + "\nue:", "256 KiB"),
+    ],
+    ids=lambda text: text[:20],
 )
 def test_a_wrong_column_map_is_refused(saved, old, new, cause):
     with pytest.raises(InputError, match=cause):
         read(saved("stamp,rnti,rate,ok,bad,mcs,snr\n"), column_map=saved(MAP.replace(old, new), "map.yaml"))
+
+
+def test_a_column_maps_names_stay_as_typed_and_its_numbers_are_numbers(saved):
+    column_map = saved("time: t\ncell: {value: 010}\nue: no\nmissing: [-9]\nkpis: {pusch_snr: 1}", "map.yaml")
+    reports = reports_of(saved("t,no,1\n1,a,-9.0\n2,a,4.5\n"), column_map=column_map)
+    assert_same(reports, Reports.of([1, 2], "010", ["a", "a"], {"pusch_snr": [np.nan, 4.5]}))
+
+
+def test_a_no_break_space_does_not_make_another_cell(saved):
+    reports = reports_of(saved("time,cell,cqi\n1,big hall,9\n2,big\u00a0hall,9\n"))
+    assert reports.cell.tolist() == ["big hall"] * 2

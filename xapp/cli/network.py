@@ -24,6 +24,8 @@ def network(
             partial = file.with_name(f".{TABLE_FILE}.partial")
             partial.write_bytes(checked.to_files()[TABLE_FILE])
             partial.replace(table)
+    except InputError as error:
+        raise InputError(f"{file}: {str(error).removeprefix(f'{DEFINITION_FILE}: ')}") from None
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from None
     print(f"{len(checked.definition.causes)} causes, {len(checked.definition.nodes) - 1} nodes, every check holds:")

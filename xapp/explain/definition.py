@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from xapp.errors import InputError
-from xapp.explain.document import read_document
 from xapp.explain.readings import MEASURES
 from xapp.kpi import KPI_NAMES
+from xapp.yaml_text import parse_yaml
 
 FORMAT = "1"
 CAUSE = "cause"
@@ -149,7 +149,9 @@ def _at(place: str) -> Iterator[None]:
 
 
 def _validated(text: str) -> _File:
-    document = read_document(text)
+    document = parse_yaml(text)
+    if not isinstance(document, dict):
+        raise InputError("expected the sections `format`, `causes` and `nodes`")
     if document.get("format") != FORMAT:
         raise InputError(f"`format` is {document.get('format', 'missing')}, and this version reads format {FORMAT}")
     try:

@@ -9,7 +9,6 @@ from importlib import resources
 from xapp.errors import InputError
 from xapp.explain.causes import JAMMING_THRESHOLD, jammed_link, jamming_share, leading_cause, rank_causes
 from xapp.explain.definition import CAUSE, Check, parse_definition
-from xapp.explain.document import MAX_BYTES
 from xapp.explain.explanation import Explanation, KpiEvidence
 from xapp.explain.graph import Graph
 from xapp.explain.posterior import UNOBSERVED, Posterior, Readings
@@ -18,6 +17,7 @@ from xapp.explain.sentences import describe
 from xapp.explain.symptoms import Symptoms
 from xapp.explain.what_if import Variable, WhatIf, answer
 from xapp.kpi import COLUMN, KPIS
+from xapp.yaml_text import text_of
 
 DEFINITION_FILE = "network.yaml"
 TABLE_FILE = "network.npz"
@@ -154,9 +154,4 @@ class Network:
 def _text(files: Mapping[str, bytes]) -> str:
     if DEFINITION_FILE not in files:
         raise InputError("the file is missing")
-    if len(files[DEFINITION_FILE]) > MAX_BYTES:
-        raise InputError(f"larger than the limit of {MAX_BYTES // 1024} KiB")
-    try:
-        return files[DEFINITION_FILE].decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError("not UTF-8 text; save it as UTF-8") from None
+    return text_of(files[DEFINITION_FILE])

@@ -2,23 +2,23 @@
 
 import re
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-import yaml
-from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, PositiveFloat, StringConstraints, ValidationError, model_validator
 
 from xapp.errors import InputError
 from xapp.kpi import KPI_NAMES
 from xapp.sources.fields import Field, Tokens, units_of
 from xapp.sources.times import SPREADSHEET_DAYS, TICKS_PER_SECOND
 from xapp.sources.wording import quoted
+from xapp.yaml_text import read_yaml
 
 TEXT_ROLES = ("run", "cell", "ue", "rat", "jammed", "jammer")
 _NAME_AND_UNIT = re.compile(r"(.*?)\s*[\[(](.*)[\])]")
 
 
 class _Entry(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -34,7 +34,7 @@ class TimeEntry(_Entry):
 
 
 class TextEntry(_Entry):
-    column: str | None = None
+    column: Annotated[str, StringConstraints(min_length=1)] | None = None
     value: str | None = None  # the same for every row
 
     @model_validator(mode="after")
@@ -119,11 +119,11 @@ def tidy_map(header: list[str]) -> ColumnMap | None:
 
 def load_column_map(path: Path) -> ColumnMap:
     try:
-        return _validated(yaml.safe_load(path.read_bytes()))
-    except OSError as error:
-        raise InputError(f"cannot read the column map {path}: {error.strerror}") from error
-    except (yaml.YAMLError, InputError, RecursionError) as error:
-        raise InputError(f"column map {path}: {' '.join(str(error).split())}") from error
+        if not isinstance(document := read_yaml(path), dict):
+            raise InputError("expected the keys `time` and `kpis`")
+        return _validated(document)
+    except InputError as error:
+        raise InputError(f"column map {path}: {error}") from error
 
 
 def _validated(content: object) -> ColumnMap:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
 import numpy as np
+import pydantic
 from numpy.typing import NDArray
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
@@ -32,7 +33,8 @@ def _as_tuple(value: Any) -> Any:
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_tuple)]
-Tokens = Annotated[tuple[float | str, ...], BeforeValidator(_as_tuple)]
+_Token = Annotated[float | str, pydantic.Field(union_mode="left_to_right")]  # "-999" is also "-999.0"
+Tokens = Annotated[tuple[_Token, ...], BeforeValidator(_as_tuple)]
 
 
 class Field(BaseModel):

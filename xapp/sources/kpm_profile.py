@@ -7,13 +7,13 @@ from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import yaml
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
 
 from xapp.e2.columns import Column
 from xapp.errors import InputError
 from xapp.kpi import KPI_NAMES
+from xapp.yaml_text import read_yaml
 
 SHIPPED = Path(__file__).with_name("kpm_profiles")
 DEFAULT_PROFILE = "standard"
@@ -81,7 +81,7 @@ class Rule:
 @dataclass(frozen=True, eq=False, config=_STRICT)
 class Profile:
     name: str
-    format: Literal[1]
+    format: Literal["1"]
     kpis: dict[str, tuple[Rule, ...]] = field(default_factory=dict)
     recognised_by: tuple[str, ...] = ()  # glob patterns: the node has one of these measurements
     offers_only: tuple[str, ...] = ()  # glob patterns: its function definition lists nothing else
@@ -153,8 +153,8 @@ def _resolve(folder: Path, shipped: _Documents) -> _Documents:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        document = yaml.safe_load(path.read_bytes())
-    except (OSError, yaml.YAMLError) as error:
+        document = read_yaml(path)
+    except InputError as error:
         raise InputError(f"{path}: {error}") from None
     if not isinstance(document, dict) or not isinstance(document.get("kpis", {}), dict):
         raise InputError(f"{path}: a profile is a mapping, with a mapping of KPIs under `kpis`")

@@ -50,7 +50,7 @@ def _distinct_texts(column: pa.Array) -> tuple[list[str], NDArray[np.int32]]:
     if pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), None, column)
     encoded = pc.fill_null(column.cast(pa.string()), "").dictionary_encode()
-    names = [name.strip() for name in encoded.dictionary.to_pylist()]
+    names = [name.replace("\u00a0", " ").strip() for name in encoded.dictionary.to_pylist()]
     if all(_WHOLE_NUMBER_AS_FLOAT.fullmatch(name) for name in names if name):
         names = [name[:-2] for name in names]
     # The apostrophe is what keeps a spreadsheet from running the text as a formula.
