@@ -50,6 +50,11 @@ def test_hex_as_people_save_it(decode, text):
     assert decode(text) == (ROWS, "")
 
 
+def test_standard_input_is_read_as_a_file_is():
+    result = CliRunner().invoke(app, ["decode", "-"], input=f"\ufeff{GOOD.hex()}\r\n".encode())
+    assert list(map(json.loads, result.stdout.splitlines())) == ROWS
+
+
 def test_bad_lines_are_named_counted_and_survived(decode):
     rows, errors = decode("\n".join([GOOD.hex()[:-8], "hello", indication(b"\x10\xa0\x00\x20\x31").hex(), GOOD.hex()]))
     assert rows == ROWS

@@ -1,5 +1,6 @@
 """`jamwatch calibrate`: learn a site from clean data."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -32,12 +33,11 @@ def calibrate(
     from xapp.detect import calibration
     from xapp.detect.coverage import blind_spots
     from xapp.detect.engine import LEARNED_AFTER_S
-    from xapp.explain.network import DEFINITION_FILE
     from xapp.kpi import KPI_NAMES
-    from xapp.store.model_dir import check_destination, load_model, save_model
+    from xapp.store.model_dir import MANIFEST, check_destination, load_model, save_model
 
     check_destination(out)
-    network = load_model(out if (out / DEFINITION_FILE).exists() else None).network  # it may have been edited by hand
+    start = load_model(out if (out / MANIFEST).exists() else None)  # keeps trained detectors and an edited network
     rows_done = clean_reports = jammed_reports = 0
 
     def clean(run: "Run") -> Iterator["Reports"]:
@@ -59,13 +59,12 @@ def calibrate(
         tell(f"Reports left out because they are labelled as jammed: {jammed_reports:,}.")
 
     kpis = [kpi for kpi in KPI_NAMES if kpi in data.kpis]
-    shipped = load_model(None)
     calibrated = {"files": [file.name for file in files], "reports": clean_reports, "kpis": kpis}
-    provenance = shipped.provenance | {"calibration": calibrated}
-    save_model(replace(shipped, site=site, network=network, provenance=provenance), out)
+    provenance = start.provenance | {"calibration": calibrated}
+    save_model(replace(start, site=site, provenance=provenance), out)
 
     if brief := [cell for cell in site.names if site.learned_s(cell) < LEARNED_AFTER_S]:
         tell(f"Under {LEARNED_AFTER_S:g} s of clean data, so learning goes on in use: {listed(brief)}.")
     print(f"Learned {counted(len(site.names), 'cell')} ({listed(site.names)}) from {counted(clean_reports, 'report')}.")
     print(f"KPIs: {', '.join(kpis)}.", *blind_spots(data.kpis), sep="\n")
-    print(f"Use it with: jamwatch detect FILE --model {out}")
+    print(f"Use it with: jamwatch detect FILE --model {shlex.quote(str(out))}")

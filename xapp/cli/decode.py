@@ -1,10 +1,10 @@
 """`jamwatch decode`: see what a node really sends."""
 
+import io
 import json
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
 from dataclasses import asdict
 from enum import StrEnum
 from typing import Annotated, Any
@@ -57,7 +57,7 @@ def decode(
 
 def _lines(file: str) -> Iterator[tuple[int, str]]:
     try:
-        with nullcontext(sys.stdin) if file == "-" else open(file, encoding="utf-8-sig") as stream:
+        with io.TextIOWrapper(sys.stdin.buffer if file == "-" else open(file, "rb"), "utf-8-sig") as stream:
             for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS), ""), 1):
                 if len(line) == MAX_LINE_CHARACTERS:
                     raise InputError(f"line {number} of {file} is longer than any RIC Indication")

@@ -1,15 +1,16 @@
 """`jamwatch detect`: the incidents in a recording."""
 
 import math
+import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from xapp.cli.incident_table import incident_json, print_incidents
+from xapp.cli.incident_table import json_lines, print_incidents
 from xapp.cli.reading import Files, progress_bar, read_files, tell, with_reading_options
 from xapp.errors import InputError
 from xapp.sources.options import ReadOptions
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from xapp.service.playback import Playback
     from xapp.service.replay import OnOutcome
     from xapp.sources.dataset import Chunk, Dataset
+
+REPORT_MARK = b"<small>jamwatch incident report"
 
 
 def register(app: typer.Typer) -> None:
@@ -46,10 +49,12 @@ def detect(
     """Find the incidents in a recording. With no model, it learns each cell as it goes."""
     from xapp.detect.coverage import blind_spots, is_limited
     from xapp.detect.settings import DetectSettings
-    from xapp.sources.scores import writing_scores
+    from xapp.sources.scores import holds_scores, writing_scores
     from xapp.store.model_dir import load_model
 
-    _check_outputs([scores, report], [*files, reading.column_map, reading.labels])
+    inputs = [*files, reading.column_map, reading.labels]
+    _check_output(scores, inputs, holds_scores, "table of scores")
+    _check_output(report, [*inputs, scores], _holds_report, "report")
     if false_alarms_per_week is not None and math.isnan(false_alarms_per_week):
         raise InputError("--false-alarms-per-week must be a number")
     loaded = load_model(model)
@@ -77,8 +82,8 @@ def detect(
         remarks.append(f"The model knows {listed(loaded.site.names)}. Learned as it went: {listed(unknown)}.")
     tell(*remarks)
     if as_json:
-        for incident in incidents:
-            print(incident_json(incident))
+        for line in json_lines(incidents):
+            print(line)
     elif incidents:
         print_incidents(incidents)
     (tell if as_json else print)(_summary(incidents, source.row_count))
@@ -129,14 +134,29 @@ def _write_report(
         raise InputError(f"cannot write {path}: {error.strerror}") from error
 
 
-def _check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
-    taken = {path.resolve() for path in inputs if path}
-    for output in filter(None, outputs):
-        if output.resolve() in taken:
-            raise InputError(f"{output} is already one of this command's files: write to another")
+def _check_output(
+    output: Path | None, others: Sequence[Path | None], is_earlier_output: Callable[[Path], bool], what: str
+) -> None:
+    """`--scores *.csv`, with the output's name forgotten, would otherwise overwrite the first recording."""
+    if output is None:
+        return
+    if os.path.realpath(output) in {os.path.realpath(path) for path in others if path}:
+        raise InputError(f"{output} is already one of this command's files: write to another")
+    try:
         if not output.parent.is_dir() or output.is_dir():
             raise InputError(f"cannot write {output}: it must be a file in an existing folder")
-        taken.add(output.resolve())
+        if output.is_file() and output.stat().st_size and not is_earlier_output(output):
+            raise InputError(f"{output} exists and is not an earlier {what}: remove it, or write to another file")
+    except OSError as error:
+        raise InputError(f"cannot write {output}: {error.strerror}") from error
+
+
+def _holds_report(path: Path) -> bool:
+    from xapp.sources.input_file import open_input
+    from xapp.sources.notes import Notes
+
+    with open_input(path, Notes()) as file:
+        return REPORT_MARK in file.head
 
 
 def _summary(incidents: Sequence["Incident"], row_count: int) -> str:

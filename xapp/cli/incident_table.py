@@ -1,13 +1,11 @@
 """Incidents as people and programs read them on standard output."""
 
 import json
-import math
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
-
-from xapp.sources.wording import counted as counted
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from xapp.detect.incident import Incident
@@ -17,19 +15,23 @@ PIPE_WIDTH = 160
 KIND_STYLES = {"jamming": "bold red", "outage": "magenta", "degradation": "yellow", "no_data": "dim"}
 
 
-def incident_json(incident: "Incident") -> str:
-    fields = asdict(incident)
-    explanation = fields.pop("explanation")
-    fields |= {name: explanation[name] for name in ("summary", "direction", "next_check")}
-    return json.dumps(_without_nan(fields), default=float)
+def json_lines(incidents: Sequence["Incident"]) -> Iterator[str]:
+    """The objects of `GET /v1/incidents`. Each run's incidents must come in the order of their opening."""
+    from xapp.service.groups import Groups
+    from xapp.store.records import RECORD, IncidentRecord
 
-
-def _without_nan(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_nan(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_without_nan(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    groups: defaultdict[str, Groups] = defaultdict(Groups)
+    for incident in incidents:
+        own = {field.name: getattr(incident, field.name) for field in fields(incident)}
+        explanation = own.pop("explanation")
+        record = IncidentRecord(
+            **own,
+            summary=explanation.summary,
+            direction=explanation.direction,
+            next_check=explanation.next_check,
+            group=groups[incident.run].assign(incident),
+        )
+        yield json.dumps(json.loads(RECORD.dump_json(record)))  # in ASCII, which no terminal takes for a command
 
 
 def printable(text: str) -> str:
@@ -54,7 +56,7 @@ def print_incidents(incidents: Sequence["Incident"]) -> None:
             Text(incident.kind, KIND_STYLES[incident.kind]),
             moment(incident.onset_at),
             span(incident.opened_at - incident.onset_at),
-            "still open" if incident.closed_at is None else span(incident.closed_at - incident.onset_at),
+            _lasted(incident),
             Text(printable(incident.explanation.summary)),
         ]
         table.add_row(*cells)
@@ -62,6 +64,13 @@ def print_incidents(incidents: Sequence["Incident"]) -> None:
     if not console.is_terminal:
         console.width = PIPE_WIDTH
     console.print(table)
+
+
+def _lasted(incident: "Incident") -> str:
+    """An incident stays open well after its last bad report, in case the cause returns."""
+    if incident.closed_at is None:
+        return "still open"
+    return span((incident.closed_at if incident.last_bad_at is None else incident.last_bad_at) - incident.onset_at)
 
 
 def moment(time: float) -> str:

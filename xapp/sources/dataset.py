@@ -118,7 +118,8 @@ class Dataset:
     def load(self, paths: Sequence[Path], on_progress: Callable[[int], None]) -> None:
         bytes_done = 0
         for path in paths:
-            own_run = str(path) if len(paths) > 1 and not self._options.join else ""
+            name = bytes(path).decode(errors="backslashreplace")  # a file's name need not be UTF-8
+            own_run = name if len(paths) > 1 and not self._options.join else ""
             with open_input(path, self._notes, lambda position: on_progress(bytes_done + position)) as file:  # noqa: B023
                 if file.head.startswith(ZIP_MAGIC):
                     with open_evidence(file, self.circumstances[own_run]) as table:

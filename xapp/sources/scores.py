@@ -9,8 +9,11 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from xapp.sources.dataset import Chunk, Codes
+from xapp.sources.input_file import open_input
+from xapp.sources.notes import Notes
 from xapp.sources.sorter import Sorter
 from xapp.sources.table_writer import TableWriter
+from xapp.sources.tables import open_table
 
 ROW, TIME, RUN, CELL, UE, SCORE = range(6)  # the columns of a record
 SCHEMA = pa.schema(
@@ -37,6 +40,11 @@ class Scores:
 
     def close(self) -> None:
         self._sorter.close()
+
+
+def holds_scores(path: Path) -> bool:
+    with open_input(path, Notes()) as file:
+        return open_table(file, lambda header: header == SCHEMA.names) is not None
 
 
 @contextmanager
