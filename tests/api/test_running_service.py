@@ -74,11 +74,17 @@ def live(service):
 
 
 @pytest.fixture(scope="module")
-def jammed(service, live):
+def recording(service):
     start = service.hub.now() - RECORDED_S
     jammer = Jammer(start_s=RECORDED_S - 30, link="uplink")
-    reports = simulate(Scenario(cell="x", start_time=start, duration_s=RECORDED_S, jammers=(jammer,))).reports
+    reports = simulate(Scenario(cell="x", start_time=start, duration_s=RECORDED_S + 2, jammers=(jammer,))).reports
     reports.cell[:] = CELL
+    return reports
+
+
+@pytest.fixture(scope="module")
+def jammed(live, recording):
+    reports = recording[recording.time < CLOCK.time]
     assert live.post("/v1/reports", content=tidy_csv(reports)).json()["rows"] == len(reports)
     return eventually(lambda: live.get("/v1/incidents?kind=jamming").json()["items"], COMPILING_S)[0]
 
@@ -100,13 +106,15 @@ def test_evidence_and_labels_can_be_downloaded(live, jammed):
     assert not any(value.startswith("=") for row in rows for value in row.values())
 
 
-def test_a_policy_report_in_three_forms_keeps_names_as_text(live, service, jammed):
+def test_a_policy_report_in_three_forms_keeps_names_as_text(live, service, recording, jammed):
     [a1] = [part for part in service.parts if part.name == "a1"]
     a1.enforcement.apply(POLICY, Policy(scope={"cells": [CELL]}, min_duration_s=5))
     covered = {"default": [CELL], POLICY: [CELL]}
     eventually(lambda: {item["id"]: item["cells"] for item in live.get("/v1/policies").json()["items"]} == covered)
     a1.enforcement.refresh()
-    CLOCK.time += 1
+    CLOCK.time += 2
+    live.post("/v1/reports", content=tidy_csv(recording[recording.time >= CLOCK.time - 2]))
+    eventually(lambda: live.get(f"/v1/incidents/{jammed['id']}").json()["last_bad_at"] > CLOCK.time - 2)
     address = f"/v1/policies/{POLICY}/report?timezone=Asia/Tokyo"
     report = live.get(address).json()
     assert report["end"].endswith("+09:00")

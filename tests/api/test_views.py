@@ -85,6 +85,9 @@ def test_ticks_fall_on_round_local_times_and_incidents_are_shaded():
     axis = time_axis(NOW, NOW + 14_400, ZoneInfo("Asia/Kolkata"), [incident("a", "hall", onset=NOW + 3600)])
     assert [tick.label for tick in axis.ticks] == ["18:00", "19:00", "20:00", "21:00"]
     assert [(shade.label, shade.percent, shade.width) for shade in axis.shades] == [("jamming", 25, 75)]
+    ended = incident("a", "hall", onset=NOW + 10, lasted=55, last_bad_at=NOW + 25)
+    shades = time_axis(NOW, NOW + 100, UTC, [ended]).shades
+    assert [(shade.label, shade.width) for shade in shades] == [("jamming", 15), ("jamming lingering", 40)]
 
 
 @pytest.mark.parametrize("nodes", [UPLINK_JAMMING.graph, graph.at_work(UPLINK_JAMMING)])

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from itertools import islice
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from xapp.api.views import words
+from xapp.detect.incident import Incident
 from xapp.kpi import COLUMN, KPIS, Kpi
+from xapp.store import IncidentRecord
 from xapp.store.history import CellHistory
 
 Floats = NDArray[np.floating]
@@ -27,17 +28,6 @@ LEAST_RANGE = {"dB": 25, "dBm": 25, "index": 12, "share": 0.4, "iterations": 6}
 HEADROOM = 1.25
 RATE_HEADROOM = 1.5
 FRESH_S = 5
-
-
-class Episode(Protocol):
-    @property
-    def kind(self) -> str: ...
-
-    @property
-    def onset_at(self) -> float: ...
-
-    @property
-    def closed_at(self) -> float | None: ...
 
 
 @dataclass(frozen=True)
@@ -74,7 +64,9 @@ class TimeAxis:
         return (time - self.since) * (BOX / (self.until - self.since))
 
 
-def time_axis(since: float, until: float, zone: tzinfo, incidents: Iterable[Episode] = ()) -> TimeAxis:
+def time_axis(
+    since: float, until: float, zone: tzinfo, incidents: Iterable[Incident | IncidentRecord] = ()
+) -> TimeAxis:
     until = max(until, since + 1)
     span = until - since
 
@@ -89,9 +81,13 @@ def time_axis(since: float, until: float, zone: tzinfo, incidents: Iterable[Epis
     ticks = [Mark(words.moment(time, zone, pattern), percent(time)) for time in np.arange(first, until, step).tolist()]
     shades = []
     for incident in incidents:
-        left, right = percent(incident.onset_at), percent(until if incident.closed_at is None else incident.closed_at)
-        if right > 0 and left < 100:
-            shades.append(Mark(incident.kind, left, round(right - left, 2)))
+        closed = until if incident.closed_at is None else incident.closed_at
+        quiet = closed if incident.last_bad_at is None else incident.last_bad_at
+        left, middle, right = map(percent, (incident.onset_at, quiet, closed))
+        if middle > 0 and left < 100:
+            shades.append(Mark(incident.kind, left, round(middle - left, 2)))
+        if right > middle:
+            shades.append(Mark(f"{incident.kind} lingering", middle, round(right - middle, 2)))
     return TimeAxis(since, until, [tick for tick in ticks if 4 < tick.percent < 96], shades)
 
 
