@@ -37,7 +37,8 @@ class Archive:
 
     def file(self) -> None:
         with self._lock:
-            now, judged = self._clock.now(), []
+            now = self._clock.now()
+            judged: list[tuple[Reports, Outcome]] = []
             for _ in range(len(self._waiting)):
                 item = self._waiting.popleft()
                 if isinstance(item, Snapshot | Heard):
