@@ -8,7 +8,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster import hierarchy
 
 from xapp.detect import autoencoders, channels, snapshot
 from xapp.detect.autoencoders import HIDDEN, INPUT_COUNT, INPUTS, SCRATCH_SHAPE, WIDTH
@@ -26,23 +25,27 @@ def arrange(cell: np.void) -> None:
     """Cluster a cell's KPIs by correlation, and give each cluster an untrained autoencoder."""
     covariance = cell["ae_products"] - np.outer(cell["ae_sums"], cell["ae_sums"]) / cell["ae_reports"]
     spread = np.sqrt(np.maximum(np.diag(covariance), 1e-12))
-    distance = np.clip(1 - covariance / np.outer(spread, spread), 0, 2)
-    pending = [hierarchy.to_tree(hierarchy.linkage(distance[np.triu_indices(INPUT_COUNT, 1)], "average"))]
-    clusters: list[list[int]] = [[]]
-    while pending:
-        branch = pending.pop()
-        if branch.count > WIDTH:
-            pending += [branch.right, branch.left]
-        elif len(clusters[-1]) + branch.count <= WIDTH:  # joining small neighbours bounds the number of clusters
-            clusters[-1] += branch.pre_order()
-        else:
-            clusters.append(branch.pre_order())
+    clusters = _cluster(covariance / np.outer(spread, spread))
     cell["ae_clusters"] = len(clusters)
     for index, members in enumerate(clusters):
         cell["ae_sizes"][index] = len(members)
         cell["ae_members"][index, : len(members)] = members
     cell["ae_weights"] = np.random.default_rng(0).uniform(-0.3, 0.3, (WIDTH + 1, WIDTH, HIDDEN))
     cell["ae_output_bias"] = _RESTING_BIAS
+
+
+def _cluster(correlation: NDArray[np.float64]) -> list[list[int]]:
+    """Average linkage, for as long as two clusters fit in one autoencoder. That also bounds their number."""
+    members = np.eye(INPUT_COUNT)  # a row for each cluster
+    while True:
+        sizes = members.sum(axis=1)
+        fits = np.triu(sizes[:, None] + sizes <= WIDTH, 1)
+        if not fits.any():
+            return [np.flatnonzero(row).tolist() for row in members]
+        likeness = np.where(fits, members @ correlation @ members.T / np.outer(sizes, sizes), -np.inf)
+        kept, joined = np.unravel_index(likeness.argmax(), likeness.shape)
+        members[kept] += members[joined]
+        members = np.delete(members, joined, axis=0)
 
 
 def _compile(sources: int) -> Callable[..., NDArray[np.float32]]:

@@ -12,6 +12,7 @@ from xapp.detect.channels import COUNT, KPI_COUNT
 # The rows of a baseline, which has a column per channel.
 MEAN, VARIANCE, UNEXPLAINED, WEIGHT = range(4)
 _BASELINE = ("f8", (4, COUNT))
+_OWN_BASELINE = ("f4", (4, COUNT))  # a UE's steps are large enough for single precision
 _CHANNELS = ("f4", (COUNT,))
 _KPIS = ("f4", (KPI_COUNT,))
 
@@ -41,8 +42,8 @@ UE = np.dtype(
         ("level", *_CHANNELS),
         ("last_level", *_CHANNELS),
         ("noise", *_CHANNELS),
-        ("fast", *_BASELINE),
-        ("slow", *_BASELINE),
+        ("fast", *_OWN_BASELINE),
+        ("slow", *_OWN_BASELINE),
         ("judged_at", *_TESTS),
         ("surprise", *_TESTS),  # of the last report, in standard deviations
         ("recent_surprise", *_TESTS),
