@@ -203,3 +203,10 @@ def test_a_column_maps_names_stay_as_typed_and_its_numbers_are_numbers(saved):
 def test_a_no_break_space_does_not_make_another_cell(saved):
     reports = reports_of(saved("time,cell,cqi\n1,big hall,9\n2,big\u00a0hall,9\n"))
     assert reports.cell.tolist() == ["big hall"] * 2
+
+
+def test_times_from_the_start_that_may_be_milliseconds_are_pointed_out(saved):
+    rows = "0,9\n250,9\n500,9\n"
+    assert "a report every 250 s" in read(saved(f"time,cqi\n{rows}"))[1]
+    runs, notes = read(saved(f"time [ms],cqi\n{rows}"))
+    assert (runs[""].reports.time.tolist(), notes) == ([0, 0.25, 0.5], "")

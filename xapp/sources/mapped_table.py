@@ -18,7 +18,7 @@ from xapp.sources.numbers import NO_MEASUREMENT, NumberReader
 from xapp.sources.options import ReadOptions
 from xapp.sources.rows import ONLY_CELL, ONLY_UE, Rows
 from xapp.sources.tables import Table
-from xapp.sources.times import TimeReader
+from xapp.sources.times import YEAR_2001, TimeReader
 from xapp.sources.wording import quoted
 
 RATS = {"lte": Rat.LTE, "4g": Rat.LTE, "nr": Rat.NR, "5g": Rat.NR} | dict.fromkeys(NO_MEASUREMENT, Rat.UNKNOWN)
@@ -31,6 +31,7 @@ FORMULA_STARTS = ("=", "+", "-", "@")
 _WHOLE_NUMBER_AS_FLOAT = re.compile(r"\d+[.,]0")  # how pandas writes a column of identifiers that has gaps
 # A few shares above 1 are glitches, and are dropped. More than this part of the positive ones are percentages.
 MOST_SHARES_ABOVE_ONE = 0.1
+DOUBTFUL_PERIOD_S = 10.0  # the shortest period that a stack has, if its milliseconds are taken for seconds
 
 
 def locate(header: list[str], names: list[str]) -> dict[str, int]:
@@ -105,6 +106,8 @@ class MappedTable:
             time, values = time[timed], values[timed]
             columns = {name: column.filter(timed) for name, column in columns.items()}
         self._tally_shares(values)
+        if not self._rows_read and not self._map.time.unit:
+            self._doubt_seconds(time_name, time)
 
         cell, ue, run, jammer = (self._texts(role, columns, len(time)) for role in ("cell", "ue", "run", "jammer"))
         self._refuse_gaps("run", run, values)
@@ -121,6 +124,15 @@ class MappedTable:
         if stranded.any():
             raise InputError(f"data row {self._rows_read + stranded.argmax() + 1:,} has values but no time")
         return ~np.isnan(time)
+
+    def _doubt_seconds(self, name: str, time: NDArray[np.float64]) -> None:
+        """Unix times show their unit by their size. Times from the start of a recording do not."""
+        steps = np.diff(np.unique(time))
+        if len(steps) and time.max() < YEAR_2001 and (period_s := np.median(steps)) >= DOUBTFUL_PERIOD_S:
+            self._notes.say(
+                f"Column {quoted(name)} was read as seconds, which makes a report every {period_s:g} s. "
+                "If it is in ms, call it 'time [ms]', or give `unit: ms` in a column map."
+            )
 
     def _column(self, role: str, columns: dict[str, pa.Array], count: int) -> pa.Array | None:
         if (entry := getattr(self._map, role)) is None:
