@@ -63,12 +63,12 @@ class Site:
         for peer in (self.rtmgr, self.mediator, self.manager):
             peer.start()
 
-    def start(self, sync_period_s=NEVER_S, **settings):
+    def start(self, sync_period_s=NEVER_S, cells=None, **settings):
         self.store, self.engine = Store(self.path), TunedEngine()
         self.hub = LiveHub(self.store, self.engine, clock=self.clock)
         self.transport = open_transport(loopback_settings())
         settings = A1Settings(url=self.mediator.url, sync_period_s=sync_period_s, **settings)
-        self.a1 = a1.build(self.hub, settings, 1.0, self.transport)
+        self.a1 = a1.build(self.hub, settings, 1.0, self.transport, cells)
         rules = AlarmSettings(url=self.manager.url, sync_period_s=5)
         self.alarms = alarms.build(self.hub, rules, self.a1, {"webhook": self.webhook.append})
         self.running = [self.hub, self.transport, self.a1, self.alarms]
@@ -144,6 +144,15 @@ def test_create_update_and_delete_have_tuned_the_engine_by_the_time_they_are_ans
     assert site.answer(lambda: site.mediator.delete_policy("p")) == "DELETED"
     assert set(site.engine.tuning.values()) == {(1, False)}
     assert [(it["id"], it["in_force"]) for it in site.a1.policies()] == [("default", True), ("p", False)]
+
+
+@pytest.mark.parametrize("standing_by", ["gnb_1", "spare"])
+def test_a_joined_cell_takes_the_policy_of_a_node_or_feed_that_only_stands_by(site, standing_by):
+    site.start(cells={"c": ["south/1", "spare/1", "gnb_1"]}).play(2)
+    assert site.put("p", {"scope": {"nodes": [standing_by]}, "false_alarms_per_week": 3}) == "OK"
+    assert site.engine.tuning == {"a": (1, False), "b": (1, False), "c": (3, False)}
+    report = site.play(2).report("p")
+    assert ([(tally.cell, tally.covered_s) for tally in report.cells], report.notes) == ([("c", 2)], [])
 
 
 def test_a_new_cell_takes_its_share_of_the_sites_budget_with_no_a1_at_all(site):

@@ -1,7 +1,7 @@
 """Wires policies into the service: the mediator, the engine's tuning, and reports."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from xapp.detect.incident import Event
@@ -106,6 +106,7 @@ class A1Part:
             uptime={shard: self._uptime(shard, start, now) for shard in {watch.instance for watch in watches.values()}},
             incidents=store.each_incident(IncidentQuery(since=start, until=end)),
             suppressed_for=store.items(SUPPRESSION_REASONS),
+            joined=self.enforcement.book.joined,
         )
         return build_report(policy_id, facts, (start, end), timezone, max_listed)
 
@@ -139,13 +140,14 @@ def build(
     settings: A1Settings,
     false_alarms_per_week: float,
     transport: Transport | None,
-    node_of: Callable[[str], str | None] | None = None,
+    cells: Mapping[str, Sequence[str]] | None = None,
 ) -> A1Part:
+    """`cells` is the setting that joins cells. Its keys are an E2 node's name or `<feed>/<PCI>`."""
     transport = transport if settings.enabled else None
     enforcement = Enforcement(
         hub,
         default_policy(settings.default_policy, false_alarms_per_week),
-        lambda cell: (node_of and node_of(cell)) or hub.origin_of(cell),
+        {cell: {key.partition("/")[0] for key in keys} for cell, keys in (cells or {}).items()},
         keep_a1=transport is not None,
     )
     return A1Part(hub, settings, enforcement, transport)

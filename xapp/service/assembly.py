@@ -58,7 +58,7 @@ class Service:
         )
         self.ric = ric.build(hub, settings.ric, lambda: self.api.port)
         transport = self.ric.transport if settings.ric.enabled else None
-        policies = a1.build(hub, settings.ric.a1, settings.detect.false_alarms_per_week, transport)
+        policies = a1.build(hub, settings.ric.a1, settings.detect.false_alarms_per_week, transport, settings.cells)
         destinations = {"webhook": Webhook(settings.webhook).deliver} if settings.webhook.url else {}
         notifications = alarms.build(hub, settings.ric.alarms, policies, destinations)
         watchdogs = None

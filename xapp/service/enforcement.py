@@ -2,12 +2,11 @@
 
 import contextlib
 import threading
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from xapp.ric.a1.history import PolicyHistory
 from xapp.ric.a1.policy import DEFAULT_POLICY_ID, Policy
-from xapp.ric.a1.precedence import Cells, PolicyBook, Rules
+from xapp.ric.a1.precedence import Cells, Joined, PolicyBook, Rules
 from xapp.service.part import Hub
 
 if TYPE_CHECKING:
@@ -20,11 +19,11 @@ Tuning = tuple[float, bool]  # false alarms a week, and whether learning is froz
 
 
 class Enforcement:
-    def __init__(self, hub: Hub, default: Policy, node_of: Callable[[str], str | None], *, keep_a1: bool) -> None:
-        self._hub, self._node_of = hub, node_of
+    def __init__(self, hub: Hub, default: Policy, joined: Joined, *, keep_a1: bool) -> None:
+        self._hub = hub
         self.history = PolicyHistory(hub.store, hub.instance)
         # With A1 off, nobody could delete a policy left from an earlier run.
-        self.book = PolicyBook({**(self.history.current() if keep_a1 else {}), DEFAULT_POLICY_ID: default})
+        self.book = PolicyBook({**(self.history.current() if keep_a1 else {}), DEFAULT_POLICY_ID: default}, joined)
         self.history.record(self.book, hub.now())
         self.own_cells: Cells = {}
         self._site: Cells = {cell: watch.node for cell, watch in self.history.watches().items() if not watch.until}
@@ -39,12 +38,12 @@ class Enforcement:
         return bool(self._counted_at)
 
     def rules(self, cell: str) -> Rules:
-        return self.book.rules(cell, self._node_of(cell) or self._site.get(cell))
+        return self.book.rules(cell, self._hub.origin_of(cell) or self._site.get(cell))
 
     def apply(self, policy_id: str, policy: Policy | None) -> None:
         with self._lock:
             others = {other: held for other, held in self.book.policies.items() if other != policy_id}
-            book = PolicyBook(others if policy is None else others | {policy_id: policy})
+            book = PolicyBook(others if policy is None else others | {policy_id: policy}, self.book.joined)
             self._tune(book)
             self.history.record(book, self._hub.now())
             self.book = book
@@ -74,7 +73,7 @@ class Enforcement:
 
     def _take_stock(self) -> None:
         names = self._hub.call(lambda engine: engine.cells()).result(ENGINE_WAIT_S)
-        cells, now = {cell: self._node_of(cell) for cell in names}, self._hub.now()
+        cells, now = {cell: self._hub.origin_of(cell) for cell in names}, self._hub.now()
         if cells != self.own_cells or now - self._counted_at > OTHER_SHARDS_PERIOD_S:
             self._site = {cell: watch.node for cell, watch in self.history.record_cells(cells, now).items()}
             self.own_cells, self._counted_at, self._tuned_to = cells, now, None

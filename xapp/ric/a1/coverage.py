@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from xapp.ric.a1.history import Revision, Watch
 from xapp.ric.a1.policy import DEFAULT_POLICY_ID, Policy
-from xapp.ric.a1.precedence import PolicyBook, terms_of
+from xapp.ric.a1.precedence import Joined, PolicyBook, terms_of
 from xapp.ric.a1.spans import Span, Spans
 
 
@@ -29,7 +29,9 @@ class Coverage:
     cells: dict[str, dict[float, Spans]] = field(default_factory=lambda: defaultdict(lambda: defaultdict(list)))
 
 
-def coverage_of(policy_id: str, revisions: Sequence[Revision], watches: Mapping[str, Watch], period: Span) -> Coverage:
+def coverage_of(
+    policy_id: str, revisions: Sequence[Revision], watches: Mapping[str, Watch], joined: Joined, period: Span
+) -> Coverage:
     start, end = period
     relevant = [(it, Policy.model_validate(it.body)) for it in revisions if _overlap(it, period)]
     changes = {edge for it, _ in relevant for edge in (it.since, it.until) if edge and start < edge < end}
@@ -37,7 +39,7 @@ def coverage_of(policy_id: str, revisions: Sequence[Revision], watches: Mapping[
     for span in pairwise(sorted(changes | {start, end})):
         policies = {it.policy_id: policy for it, policy in relevant if _overlap(it, span)}
         if policy_id in policies and DEFAULT_POLICY_ID in policies:
-            _add(coverage, policy_id, PolicyBook(policies), watches, span)
+            _add(coverage, policy_id, PolicyBook(policies, joined), watches, span)
     return coverage
 
 

@@ -6,7 +6,7 @@ it, so a policy that only adds a maintenance window leaves the site's budget alo
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ BUDGET = "budget"  # the two budget fields are one term
 STANDARD_SEVERITIES = Severities(jamming="CRITICAL", outage="MAJOR", no_data="MINOR", degradation="NONE")
 
 Cells = Mapping[str, str | None]  # each cell's node, where known
+Joined = Mapping[str, Collection[str]]  # for a cell that the settings join, all its nodes and feeds
 
 
 class Setting(NamedTuple):
@@ -75,8 +76,8 @@ def terms_of(policy: Terms) -> dict[str, Any]:
 class PolicyBook:
     """The policies in force at one time, the default among them. It never changes."""
 
-    def __init__(self, policies: Mapping[str, Policy]) -> None:
-        self.policies = dict(policies)
+    def __init__(self, policies: Mapping[str, Policy], joined: Joined | None = None) -> None:
+        self.policies, self.joined = dict(policies), joined or {}
         self._everywhere: list[str] = []
         self._by_cell: dict[str, list[str]] = {}
         self._by_node: dict[str | None, list[str]] = {}
@@ -91,7 +92,8 @@ class PolicyBook:
 
     def rules(self, cell: str, node: str | None = None) -> Rules:
         match = dict.fromkeys(self._everywhere, EVERYWHERE)
-        match |= dict.fromkeys(self._by_node.get(node, ()), BY_NODE)
+        for source in (node, *self.joined.get(cell, ())):  # a policy must not come and go with the one that speaks
+            match |= dict.fromkeys(self._by_node.get(source, ()), BY_NODE)
         match |= dict.fromkeys(self._by_cell.get(cell, ()), BY_CELL)
         ranked = tuple(
             sorted(match, key=lambda id_: (id_ == DEFAULT_POLICY_ID, -self.policies[id_].priority, match[id_], id_))

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from itertools import chain
 from zoneinfo import ZoneInfo
@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from xapp.ric.a1.coverage import coverage_of
 from xapp.ric.a1.history import Revision, Watch
 from xapp.ric.a1.period import DAY_S, WEEK_S, check_period, midnight, zone_named
+from xapp.ric.a1.precedence import Joined
 from xapp.ric.a1.report import (
     CellTally,
     DayTally,
@@ -37,6 +38,7 @@ class Facts:
     uptime: Mapping[str, Spans]  # by shard
     incidents: Iterable[IncidentRecord]  # those that touch the period, the newest first; read once
     suppressed_for: Mapping[str, SuppressionReason]  # by incident
+    joined: Joined = field(default_factory=dict)
 
 
 class _Ledger:
@@ -77,7 +79,7 @@ def build_report(
     if not own:
         raise KeyError(policy_id)
     period, notes = _available(asked, facts, zone)
-    coverage = coverage_of(policy_id, facts.revisions, facts.watches, period)
+    coverage = coverage_of(policy_id, facts.revisions, facts.watches, facts.joined, period)
     ledger = _Ledger(period, zone)
     covered = {cell: union(chain(*by_budget.values())) for cell, by_budget in coverage.cells.items()}
 
@@ -117,7 +119,7 @@ def build_report(
         for per_week, budgeted in coverage.cells[cell].items():
             ledger.add_time(cell, BUDGET, union(budgeted), per_week / WEEK_S)
 
-    notes += _unseen(own[-1], facts.watches)
+    notes += _unseen(own[-1], facts)
     if not coverage.stretches:
         notes.append("The policy was not in force in this period.")
     if kinds.total() > len(listed):
@@ -169,9 +171,10 @@ def _available(asked: Span, facts: Facts, zone: ZoneInfo) -> tuple[Span, list[st
     return (start, end), notes
 
 
-def _unseen(revision: Revision, watches: Mapping[str, Watch]) -> list[str]:
+def _unseen(revision: Revision, facts: Facts) -> list[str]:
     scope = revision.body.get("scope", {})
-    seen = {"cells": watches.keys(), "nodes": {watch.node for watch in watches.values()}}
+    nodes = {node for cell, watch in facts.watches.items() for node in (watch.node, *facts.joined.get(cell, ()))}
+    seen = {"cells": facts.watches.keys(), "nodes": nodes}
     missing = {what: [name for name in names if name not in seen[what]] for what, names in scope.items()}
     return [
         f"These {what} in its scope have never reported: {', '.join(names)}."
