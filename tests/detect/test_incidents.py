@@ -35,10 +35,10 @@ def test_three_gross_reports_open_an_incident_and_two_do_not():
     assert (incident.kind, incident.onset_at, incident.opened_at) == ("jamming", 201, 203)
 
 
-@pytest.mark.parametrize("seconds", [20, 60])
-def test_an_improvement_and_its_end_are_no_attack(seconds):
+@pytest.mark.parametrize(("learned", "seconds"), [(900, 20), (900, 60), (200, 60)])
+def test_an_improvement_and_its_end_are_no_attack(learned, seconds):
     better = {"cqi": 15, "dl_mcs": 28, "ul_mcs": 28, "pusch_snr": 38, "dl_retx_rate": 0}
-    assert Story().report(900).report(seconds, better).report(200).incidents == []
+    assert Story().report(learned).report(seconds, better).report(200).incidents == []
 
 
 def test_one_step_of_a_kpi_that_was_constant_is_no_attack():

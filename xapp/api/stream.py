@@ -1,7 +1,6 @@
 """Incident events as a server-sent stream that a client can resume."""
 
 import asyncio
-import dataclasses
 import secrets
 import threading
 from collections import deque
@@ -86,7 +85,4 @@ class EventStream:
 
 def _data(event: Event) -> bytes:
     """The incident as it was at the event: the store may hold a later revision by now."""
-    incident = {field.name: getattr(event.incident, field.name) for field in dataclasses.fields(event.incident)}
-    explanation = incident.pop("explanation")
-    incident |= {name: getattr(explanation, name) for name in ("summary", "direction", "next_check")}
-    return encode({"type": event.type, "at": event.at, "incident": incident})
+    return encode({"type": event.type, "at": event.at, "incident": event.incident.listed()})

@@ -3,7 +3,6 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
@@ -22,15 +21,7 @@ def json_lines(incidents: Sequence["Incident"]) -> Iterator[str]:
 
     groups: defaultdict[str, Groups] = defaultdict(Groups)
     for incident in incidents:
-        own = {field.name: getattr(incident, field.name) for field in fields(incident)}
-        explanation = own.pop("explanation")
-        record = IncidentRecord(
-            **own,
-            summary=explanation.summary,
-            direction=explanation.direction,
-            next_check=explanation.next_check,
-            group=groups[incident.run].assign(incident),
-        )
+        record = IncidentRecord(**incident.listed(), group=groups[incident.run].assign(incident))
         yield json.dumps(json.loads(RECORD.dump_json(record)))  # in ASCII, which no terminal takes for a command
 
 

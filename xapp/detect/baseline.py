@@ -70,6 +70,7 @@ MOST_PER_CHANNEL = 5.0  # so that no single KPI settles the matter at once
 UNSUPPORTED_CQI = 2.2
 BOTH_LINKS = 0.7
 NOTABLE = 2.0
+GOOD_SPELL = 0.5  # standard deviations by which the last minute may raise the bar
 
 # Rows of the scratch array, for each baseline.
 EXPECTED, SPREAD, TYPICAL, REMAINDER = range(4)
@@ -114,7 +115,7 @@ def _expect(cell: np.record, ue: np.record, scratch: np.ndarray) -> None:
             scratch[SLOW, EXPECTED, channel] = ue.slow[MEAN, channel]
             scratch[FAST, EXPECTED, channel] = ue.fast[MEAN, channel]
             if ROLE[channel] != CONTEXT:  # the end of a good spell is no attack
-                ceiling = ue.slow[MEAN, channel] + math.sqrt(scratch[SLOW, SPREAD, channel])
+                ceiling = ue.slow[MEAN, channel] + GOOD_SPELL * math.sqrt(scratch[SLOW, SPREAD, channel])
                 scratch[FAST, EXPECTED, channel] = min(ue.fast[MEAN, channel], ceiling)
 
 
@@ -284,6 +285,9 @@ def learn(cell: np.record, ue: np.record, worth_s: float, scratch: np.ndarray) -
                 usual[WEIGHT, channel] = min(usual[WEIGHT, channel] + worth, cell_memory_s)
                 _learn_spread(usual, channel, scratch[kind], ue, worth / usual[WEIGHT, channel], degraded)
                 _learn_spread(own, channel, scratch[kind], ue, worth / min(own_worth, SPREAD_MEMORY_S), degraded)
+        if ROLE[channel] <= UPLINK and not math.isnan(scratch[SLOW, EXPECTED, channel]):
+            # An improvement that the signal does not account for has to last before it is the rule.
+            level += min(scratch[SLOW, REMAINDER, channel] + NOTABLE * math.sqrt(scratch[SLOW, TYPICAL, channel]), 0.0)
         cell.usual[MEAN, channel] += (level - cell.usual[MEAN, channel]) * cell_share
         ue.slow[MEAN, channel] += (level - ue.slow[MEAN, channel]) * worth / own_worth
         ue.fast[MEAN, channel] += (level - ue.fast[MEAN, channel]) * worth / min(own_worth, FAST_MEMORY_S)

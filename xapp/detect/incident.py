@@ -1,7 +1,7 @@
 """The product's output: incidents, and the events that announce them."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
 
 from xapp.explain.explanation import Cause, Explanation
 
@@ -35,6 +35,11 @@ class Incident:
     history: list[HistoryEntry] = field(default_factory=list)
     explanation: Explanation
     model: str = ""  # the version of the model that judged it
+
+    def listed(self) -> dict[str, Any]:
+        """Its fields as every list shows them: with the gist of the explanation in place of the whole."""
+        own = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "explanation"}
+        return own | {name: getattr(self.explanation, name) for name in ("summary", "direction", "next_check")}
 
 
 @dataclass(frozen=True, slots=True)

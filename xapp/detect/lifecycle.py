@@ -40,7 +40,7 @@ FOLLOW_CLOSELY_S, FOLLOW_S, UPDATE_S = 0.9, 4.0, 30.0
 STRENGTH_UNIT_DB = 3.0
 WORSENED_DB = 6.0
 NEAR_PEAK = 0.75  # of the worst loss; a weaker moment, such as the recovery, does not rewrite the explanation
-SURE = 0.95
+SURE = 0.98
 LONGEST_HISTORY = 50
 
 OPEN, RECLASSIFY, REPLACE = range(3)
@@ -225,7 +225,8 @@ class Case:
             self.announced_loss_db = max(self.announced_loss_db, loss_db)
         worsened = incident.kind == "jamming" and loss_db >= self.announced_loss_db + WORSENED_DB
         self.worst_loss_db = max(self.worst_loss_db, loss_db)
-        due = settling or now - self.updated_at >= UPDATE_S
+        # The baselines follow a degradation, so only its beginning shows what happened.
+        due = settling or (incident.kind == "jamming" and now - self.updated_at >= UPDATE_S)
         if not (worsened or (due and loss_db >= NEAR_PEAK * self.worst_loss_db)):
             return []
         if not (view.symptoms.ues_hit or alarm):

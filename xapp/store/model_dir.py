@@ -39,7 +39,7 @@ def check_destination(folder: Path) -> None:
     """Refuse a place where saving would overwrite anything but an older model."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; a model needs a folder")
-    if folder.is_dir() and any(folder.iterdir()) and not (folder / MANIFEST).exists():
+    if folder.is_dir() and any(folder.iterdir()) and not _holds_a_model(folder):
         raise InputError(f"{folder} holds other files and no model; choose a new or empty folder")
 
 
@@ -65,6 +65,13 @@ def save_model(model: Model, folder: Path) -> None:
                 shutil.move(Path(staging, name), folder / name)
     except OSError as error:
         raise InputError(f"the model cannot be written to {folder}: {error.strerror}") from error
+
+
+def _holds_a_model(folder: Path) -> bool:
+    try:
+        return {"format_version", "files", "provenance"} <= set(json.loads((folder / MANIFEST).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return False
 
 
 def _detectors(files: dict[str, bytes]) -> tuple[Detector, ...]:

@@ -27,6 +27,7 @@ T = TypeVar("T")
 DAY_S = 86_400
 WALK_PAGE = 200
 _INCIDENT = TypeAdapter(Incident)
+_FIELDS = TypeAdapter(dict[str, Any])
 _EXPLANATION = TypeAdapter(Explanation)
 
 
@@ -88,9 +89,7 @@ class Store:
         self._thread.actions.append(action)
 
     def save_incident(self, incident: Incident, group: str | None = None) -> None:
-        fields = plain(_INCIDENT, incident)
-        explanation = fields.pop("explanation")
-        fields |= {name: explanation[name] for name in ("summary", "direction", "next_check")}
+        fields, explanation = plain(_FIELDS, incident.listed()), plain(_EXPLANATION, incident.explanation)
         fields["group"] = group or (self.get(INCIDENTS, incident.id) or {}).get("group", incident.id)
         with self.transaction():
             self.put(INCIDENTS, incident.id, fields, fields["closed_at"])
