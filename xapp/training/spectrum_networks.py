@@ -4,6 +4,8 @@ Both take a batch of `-log(x + 1e-21)` spectrograms, shaped (n, 1, 100, 1024), a
 The paper's tables each omit one pooling layer, without which their sizes do not add up; it is restored here.
 """
 
+import itertools
+
 import torch
 from torch import Tensor, nn
 
@@ -12,6 +14,7 @@ from xapp.spectrum.spectrogram import BINS, ROWS
 ENCODED_SHAPE = (64, 11, 126)
 ENCODED_SIZE = 64 * 11 * 126
 LATENT_SIZE = 8
+_PAD_TOP, _PAD_LEFT = 1, 2
 
 
 def _convolution(channels_in: int, channels_out: int, stride: int = 1) -> list[nn.Module]:
@@ -72,7 +75,7 @@ class Cae(SpectrogramNetwork):
             nn.ReLU(inplace=True),
             nn.ConvTranspose2d(128, 64, 3, 2),
             nn.ReLU(inplace=True),
-            nn.ZeroPad2d((2, 3, 1, 2)),
+            nn.ZeroPad2d((_PAD_LEFT, 3, _PAD_TOP, 2)),
             nn.ConvTranspose2d(64, 1, 3, 2),
         )
 
@@ -81,8 +84,26 @@ class Cae(SpectrogramNetwork):
         expanded = self.expand(self.encoder(standard))
         if self.training:
             expanded = expanded.contiguous(memory_format=torch.channels_last)
-        rebuilt = self.decoder(expanded)[..., :ROWS, :BINS].float()
+        is_exported = torch.onnx.is_in_onnx_export()
+        rebuilt = self._decode_by_phase(expanded) if is_exported else self.decoder(expanded)[..., :ROWS, :BINS]
         return (rebuilt - standard).square().mean(dim=(1, 2, 3)) * self.spread**2
 
     def loss(self, frames: Tensor, jammed: Tensor) -> Tensor:
         return self(frames).mean()
+
+    def _decode_by_phase(self, expanded: Tensor) -> Tensor:
+        """The decoder's own function, in a form that ONNX Runtime has faster kernels for.
+
+        A transposed convolution of stride 2 is four plain ones: for the even or odd rows and columns of its output.
+        Each goes through the last layer by itself, and only the one-channel results are padded and added.
+        """
+        first, _, middle, _, _, last = self.decoder
+        hidden, rebuilt = first(expanded).relu(), last.bias
+        for row, column in itertools.product((0, 1), repeat=2):
+            kernel = middle.weight[..., row::2, column::2].transpose(0, 1).flip(2, 3).detach()
+            phase = nn.functional.conv2d(hidden, kernel, middle.bias, padding=(1 - row, 1 - column)).relu()
+            part = nn.functional.conv_transpose2d(phase, last.weight, stride=4)
+            top, left = 2 * (row + _PAD_TOP), 2 * (column + _PAD_LEFT)
+            bottom, right = ROWS - top - int(part.shape[2]), BINS - left - int(part.shape[3])
+            rebuilt = rebuilt + nn.functional.pad(part, (left, right, top, bottom))
+        return rebuilt
