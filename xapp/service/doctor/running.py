@@ -7,6 +7,7 @@ import httpx
 import numpy as np
 
 from xapp.api.settings import ApiSettings
+from xapp.detect.coverage import is_limited
 from xapp.errors import InputError
 from xapp.kpi import COLUMN, KPIS
 from xapp.service.doctor.findings import Diagnosis
@@ -53,7 +54,8 @@ def _examine(client: httpx.Client) -> Diagnosis:
     parts = {part["name"]: part for part in status["parts"]}
     diagnosis.add("settings", "ok", f"jamwatch {status['version']} runs at {client.base_url}")
     diagnosis.add("model", "ok", status["model"])
-    _examine_ric(diagnosis, parts.pop("ric", None))
+    sees_enough = bool(cells) and not any(is_limited(set(cell["kpis"])) for cell in cells)
+    _examine_ric(diagnosis, parts.pop("ric", None), sees_enough)
     examine_feeds(diagnosis, parts["feeds"]["items"])
     for name, part in parts.items():
         if name != "feeds" or not any(feed["problem"] for feed in part["items"]):
@@ -94,7 +96,7 @@ def _good_news(part: str, items: list[Json]) -> str | None:
     return None
 
 
-def _examine_ric(diagnosis: Diagnosis, part: Json | None) -> None:
+def _examine_ric(diagnosis: Diagnosis, part: Json | None, sees_enough: bool) -> None:
     if part is None:
         return
     nodes = part["items"]
@@ -110,7 +112,7 @@ def _examine_ric(diagnosis: Diagnosis, part: Json | None) -> None:
             diagnosis.add(
                 LINK_OF_NODE_STATE[node["state"]], "note", f"{node['node']}: {node['state']}".replace("_", " ")
             )
-        if node.get("enable"):
+        if node.get("enable") and not sees_enough:  # a joined feed may already stand in
             diagnosis.add("feed", "note", f"{node['node']}: {node['enable']}")
     if usable:
         diagnosis.add("node", "ok", listed([node["node"] for node in usable]))
