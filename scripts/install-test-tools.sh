@@ -18,7 +18,7 @@ fi
 if command -v helm3 >/dev/null && command -v kube-apiserver >/dev/null; then
     exit 0
 elif command -v micromamba >/dev/null; then
-    micromamba create -q -y -p "$PWD/.tools" -c conda-forge 'kubernetes-helm>=4' kubernetes-server etcd prometheus
+    micromamba create -q -y -p "$PWD/.tools" -c conda-forge 'kubernetes-helm>=4' kubernetes-server etcd
     micromamba create -q -y -p "$PWD/.tools/helm3" -c conda-forge kubernetes-helm=3.14
     ln -s ../helm3/bin/helm .tools/bin/helm3
 else
