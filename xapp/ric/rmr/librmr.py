@@ -55,7 +55,7 @@ class LibrmrTransport(Transport):
             self._rmr = importlib.import_module("ricxappframe.rmr.rmr")
         except (ImportError, OSError) as error:
             raise InputError(
-                f"The RMR transport `librmr` cannot load: {error}. It needs Python 3.11, `pip install 'jamwatch[osc]'` "
+                f"The RMR transport `librmr` cannot load: {error}. It needs Python 3.11, `pip install '.[osc]'` "
                 "and librmr_si.so on the loader's path. The transport `builtin` needs none of these."
             ) from error
         self._handle: int | None = None
