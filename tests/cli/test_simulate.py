@@ -40,7 +40,8 @@ def test_table_i_has_the_papers_thirteen_jammers(tmp_path):
     [
         ("jammers: [{start_s: 5, powr_db: 3}]", r"jammers\.0\.powr_db: Extra inputs"),
         ("ues: [{speed_m_s: -1}]", r"speed_m_s: Input should be greater"),
-        ("ues: [", "cannot be read as a scenario"),
+        ("ues: [", "not valid YAML"),
+        ("jammers: []\njammers: []", "line 2: `jammers` appears twice"),
         ("", "valid dictionary"),
         ("{ues: 1000, duration_s: 3000000}", "more than the limit"),
     ],

@@ -88,6 +88,11 @@ def test_the_split_is_by_run_and_has_every_type_on_both_sides():
     assert [run.name[0] for run in test] == ["a", "b", "c"]
 
 
+def test_with_one_run_of_each_type_an_unseen_type_is_tested():
+    training, test = split_by_run([run_of([0, 1], jammer) for jammer in "abcd"], 0.25, np.random.default_rng(0))
+    assert (len(training), len(test)) == (3, 1)
+
+
 def test_one_run_is_never_split():
     with pytest.raises(InputError, match="cannot be split"):
         split_by_run([run_of(TWO_ATTACKS)], 0.25, np.random.default_rng(0))

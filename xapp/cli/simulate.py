@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from xapp.sim.scenario import Scenario
 
 TABLE_I, MIXED = "table-i", "mixed"
-MAX_SCENARIO_BYTES = 2**20
 MAX_ROWS = 100_000_000
 ROWS_AT_ONCE = 50_000
 
@@ -88,11 +87,9 @@ def _scenarios(what: str, runs: int, first_seed: int | None) -> Iterator[tuple[s
 
 
 def _read(path: Path) -> Any:
-    import yaml
+    from xapp.yaml_text import read_yaml
 
     try:
-        if path.stat().st_size > MAX_SCENARIO_BYTES:
-            raise InputError(f"{path} is over {MAX_SCENARIO_BYTES >> 20} MB, which is too large for a scenario")
-        return yaml.safe_load(path.read_bytes())
-    except (OSError, yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path} cannot be read as a scenario: {error}") from error
+        return read_yaml(path)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error

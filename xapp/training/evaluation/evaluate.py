@@ -20,7 +20,7 @@ from xapp.training.runs import EVIDENCE, LabelledRun, Replay, replay, require_bo
 from xapp.training.train import Tell, silently
 
 FORMAT_VERSION = 1
-MOST_JUDGED_PER_CLASS = 100_000
+MOST_JUDGED_PER_CLASS = 50_000
 MOST_TYPES = 32
 MOST_SYMPTOMS = 20_000
 
@@ -30,15 +30,17 @@ def split_by_run(
 ) -> tuple[list[LabelledRun], list[LabelledRun]]:
     """Runs to train on and runs to test on. Every jammer type that has two runs is on both sides."""
     require_both_labels(runs)
-    held = hold_out([frozenset(run.types) - {""} for run in runs], test_share, rng)
-    training, test = ([run for run, out in zip(runs, held, strict=True) if out == side] for side in (False, True))
-    if not all(any((run.jammed == label).any() for run in side) for side in (training, test) for label in (0, 1)):
-        raise InputError(
-            f"the {len(runs)} run(s) cannot be split so that both sides have jammed and clean rows. Rows of one run "
-            "are too alike to test on each other: give two or more runs of each jammer type, as files or in a `run` "
-            "column, or test an existing model with --model"
-        )
-    return training, test
+    types = [frozenset(run.types) - {""} for run in runs]
+    for kinds in (types, [bool(names) for names in types]):  # the second serves if no type has two runs
+        held = hold_out(kinds, test_share, rng)
+        training, test = ([run for run, out in zip(runs, held, strict=True) if out == side] for side in (False, True))
+        if all(any((run.jammed == label).any() for run in side) for side in (training, test) for label in (0, 1)):
+            return training, test
+    raise InputError(
+        f"the {len(runs)} run(s) cannot be split so that both sides have jammed and clean rows. Rows of one run are "
+        "too alike to test on each other: give two or more runs of each kind, as files or in a `run` column, or test "
+        "an existing model with --model"
+    )
 
 
 def evaluate(

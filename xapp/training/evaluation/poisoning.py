@@ -16,7 +16,7 @@ SHARES = (0.05, 0.1, 0.2, 0.4)
 POSITIONS = {"start": 0.0, "middle": 0.5, "end": 1.0}
 DOSES = ((0.0, "start"), *((share, position) for share in SHARES for position in POSITIONS))
 LABEL_FREE = ("ensemble", EVIDENCE)
-MOST_RUNS, MOST_REPORTS = 40, 40_000  # on each side of the split, as the experiment runs thirteen times
+MOST_RUNS, MOST_REPORTS = 150, 40_000  # on each side of the split, as the experiment runs thirteen times
 CALIBRATING_SHARE = 0.8  # of the calm before the first attack, for a cell that no training run has
 
 Trial = tuple[Sequence[LabelledRun], Sequence[LabelledRun], Sequence[LabelledRun]]  # to calibrate on, poison, to test

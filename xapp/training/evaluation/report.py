@@ -22,10 +22,11 @@ def as_html(results: Mapping[str, Any]) -> str:
 def as_text(results: Mapping[str, Any]) -> str:
     incidents = results["incidents"]
     attacks = incidents["attacks"][ANY_JAMMER]
+    delay = f", median delay {attacks['median_delay_s']:.1f} s" if attacks["caught"] else ""
     lines = [
         f"Tested on {len(results['test_runs']):,} run(s): "
-        f"caught {attacks['caught']:,} of {attacks['count']:,} attacks, "
-        f"median delay {_number(attacks['median_delay_s'], '.1f')} s; "
+        f"caught {attacks['caught']:,} of {attacks['count']:,} attacks"
+        f"{delay}; "
         f"{incidents['false_incidents']:,} false incident(s) in {incidents['clean_hours']:.2f} clean hours.",
         f"{'Per report':<22}{'AUC':>6}{'recall at 1% false':>21}",
     ]
