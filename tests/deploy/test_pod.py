@@ -81,7 +81,7 @@ def jam_until_alarm(ric, api):
             ric.report(NODE, cell.step())
             time.sleep(PERIOD_S)
 
-    report_until(lambda: any(status["learned"] > 0.06 for status in api.get("/v1/cells").json()["items"]))
+    report_until(lambda: any(status["learned"] > 0.15 for status in api.get("/v1/cells").json()["items"]))
     cell.add(Jammer(start_s=cell.elapsed_s, power_db=22))
     report_until(lambda: api.get("/v1/incidents?kind=jamming").json()["items"] and ric.alarms.active)
     assert NODE in str(ric.alarms.active)
