@@ -279,7 +279,10 @@ def test_a_jammer_that_outlasts_the_minimum_duration_raises_its_alarm_then(site)
 
 
 def test_silence_everywhere_is_one_alarm_which_returns_if_the_manager_loses_it(site):
-    site.start().play(10).until(lambda: site.manager.active, cells="")
+    site.start().play(10).play(6, cells="")
+    eventually(lambda: len(site.store.incidents(IncidentQuery(open=True)).items) == len(CELLS))  # the clock must wait
+    site.hub.flush()
+    site.until(lambda: site.manager.active, cells="")
     site.manager.active = []
     site.until(lambda: site.manager.active, cells="").until(lambda: not site.manager.active)
     assert site.actions() == [(action, "NO KPI DATA FROM ANY CELL") for action in ("RAISE", "RAISE", "CLEAR")]

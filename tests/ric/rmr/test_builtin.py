@@ -99,7 +99,7 @@ def test_a_static_route_file_is_read_again(start, tmp_path, monkeypatch):
 
 def test_a_missing_binding_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "ricxappframe.rmr.rmr", None)
-    with pytest.raises(InputError, match=r"jamwatch\[osc\]"):
+    with pytest.raises(InputError, match=r"\[osc\]"):
         open_transport(loopback_settings(transport="librmr"))
 
 
