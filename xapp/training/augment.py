@@ -13,6 +13,7 @@ QUALITY_SHIFT, OTHER_SHIFT = 0.4, 2.0  # in usual spreads; traffic and signal le
 SIGNAL_LOSS_SHIFT_DB = 2.0
 HIDDEN_KPI_SHARE = 0.25
 HIDDEN_LINK_SHARE = 0.15
+MOST_NOISIER, MOST_STRONGER = 1.6, 3.3  # factors on the deviations of clean and of jammed reports
 LINKS = ("downlink", "uplink")
 
 
@@ -24,6 +25,13 @@ def with_baselines_shifted(examples: Examples, rng: Generator) -> Examples:
         shifts[:, kpi.name == KPI_OF_FEATURE] = rng.normal(0, spread, (len(examples), 1))
     shifts[:, FEATURE_NAMES.index("signal_loss_db")] = rng.normal(0, SIGNAL_LOSS_SHIFT_DB, len(examples))
     return replace(examples, windows=examples.windows + shifts[:, None])
+
+
+def with_deviations_grown(examples: Examples, rng: Generator) -> Examples:
+    """As if the day were noisier and the jammer stronger than in the campaign."""
+    factors = np.where(examples.jammed, MOST_STRONGER, MOST_NOISIER) ** rng.random(len(examples))
+    quality = np.isin(KPI_OF_FEATURE, RADIO_QUALITY) | np.array([name.startswith(LINKS) for name in FEATURE_NAMES])
+    return replace(examples, windows=examples.windows * np.where(quality, factors[:, None, None], 1).astype(np.float32))
 
 
 def with_kpis_hidden(examples: Examples, rng: Generator) -> Examples:

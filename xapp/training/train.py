@@ -10,7 +10,7 @@ from xapp.detect.detector import Detector
 from xapp.detect.model import Model
 from xapp.errors import InputError
 from xapp.explain.network import Network
-from xapp.training.augment import with_baselines_shifted, with_kpis_hidden
+from xapp.training.augment import with_baselines_shifted, with_deviations_grown, with_kpis_hidden
 from xapp.training.examples import Examples
 from xapp.training.forest import fit_forest
 from xapp.training.network import JAMMING, NOT_JAMMING, refine
@@ -86,6 +86,8 @@ def fit_detectors(
     rng = np.random.default_rng(recipe.seed)
     fitting, held = examples.split(rng)
     held = Examples.join([held, with_baselines_shifted(held, rng)])  # or they would be too sure on another day
+    if background:  # a real campaign, whose jammers span few powers
+        fitting = with_deviations_grown(fitting, rng)
     fitting = Examples.join([with_baselines_shifted(fitting, rng), background or fitting[:0]])
     fitting = Examples.join([fitting, with_kpis_hidden(fitting[::2], rng)])
     tell(f"Fitting the forest on {len(examples):,} reports.")
