@@ -5,6 +5,7 @@ The paper's tables each omit one pooling layer, without which their sizes do not
 """
 
 import itertools
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -97,7 +98,8 @@ class Cae(SpectrogramNetwork):
         A transposed convolution of stride 2 is four plain ones: for the even or odd rows and columns of its output.
         Each goes through the last layer by itself, and only the one-channel results are padded and added.
         """
-        first, _, middle, _, _, last = self.decoder
+        layers: list[Any] = list(self.decoder)
+        first, _, middle, _, _, last = layers
         hidden, rebuilt = first(expanded).relu(), last.bias
         for row, column in itertools.product((0, 1), repeat=2):
             kernel = middle.weight[..., row::2, column::2].transpose(0, 1).flip(2, 3).detach()
