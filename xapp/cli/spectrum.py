@@ -103,7 +103,7 @@ def train(
 ) -> None:
     """Train the CNN and the CAE of Varotto et al., on your recordings or else on a simulated 100 MHz cell."""
     if not (find_spec("torch") and find_spec("onnx")):
-        raise InputError("training needs torch and onnx: pip install 'jamwatch[train]'")
+        raise InputError("training needs torch and onnx: pip install '.[train]'")
     from xapp.training.spectrum_frames import Recordings
     from xapp.training.spectrum_train import train_network
 

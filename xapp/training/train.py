@@ -19,6 +19,7 @@ from xapp.training.simulated import PERIODS_S, corpus
 
 MOST_EXAMPLES_PER_CLASS = 25_000
 BACKGROUND_RUNS = 400
+DRAWS = 3  # altered copies of each example of a small campaign; with one, the result depends much on the seed
 MOST_SYMPTOMS = 3000
 SYMPTOMS_EVERY_S = 3.0
 FEWEST_RUNS = 4  # with fewer, long runs are cut into stretches, so that some can be held out for calibration
@@ -87,7 +88,8 @@ def fit_detectors(
     fitting, held = examples.split(rng)
     held = Examples.join([held, with_baselines_shifted(held, rng)])  # or they would be too sure on another day
     if background:  # a real campaign, whose jammers span few powers
-        fitting = with_deviations_grown(fitting, rng)
+        draws = max(1, min(DRAWS, 2 * MOST_EXAMPLES_PER_CLASS // len(fitting)))
+        fitting = with_deviations_grown(Examples.join([fitting] * draws), rng)
     fitting = Examples.join([with_baselines_shifted(fitting, rng), background or fitting[:0]])
     fitting = Examples.join([fitting, with_kpis_hidden(fitting[::2], rng)])
     tell(f"Fitting the forest on {len(examples):,} reports.")
@@ -95,7 +97,7 @@ def fit_detectors(
     if not recipe.lstm:
         return (forest,)
     if not (find_spec("torch") and find_spec("onnx")):
-        tell("The model will have no LSTM, because torch is missing: pip install 'jamwatch[train]'.")
+        tell("The model will have no LSTM, because torch is missing: pip install '.[train]'.")
         return (forest,)
     from xapp.training.lstm import fit_lstm
 
