@@ -50,7 +50,7 @@ def throughput(seconds: float = 3.0) -> dict[str, float]:
     return {"megasamples_per_s": rate_hz / 1e6, "times_real_time": rate_hz / RATE_HZ, "coverage": watchdog.coverage}
 
 
-def delay(runs: int = 10) -> dict[str, float]:
+def delay(runs: int = 10, louder_db: float = 0) -> dict[str, float]:
     """From a jammer's first sample to the watchdog's reading the sidecar's verdict, with samples arriving in real time.
 
     The jammers are as weak as the detection targets allow, and start at a random sample.
@@ -58,19 +58,25 @@ def delay(runs: int = 10) -> dict[str, float]:
     rng, delays_ms = np.random.default_rng(0), []
     with tempfile.TemporaryDirectory() as state:
         simulated_site(0)[1].save(Path(state) / NAME)
-        sidecar = Sidecar(SidecarSettings(listen="127.0.0.1:0", token=TOKEN, state=state))
-        sidecar.start()
         for seed, (kind, jnr_db) in enumerate(list(CONTINUOUS.items()) * runs, start=1):
             cell = NrCell(seed=seed)
-            chunks, jammer = list(stream(cell, 0.08)), Jammer(kind, jnr_db, cell, seed)
+            chunks, jammer = list(stream(cell, 0.08)), Jammer(kind, jnr_db + louder_db, cell, seed)
             onset = round(rng.uniform(0.03, 0.035) * RATE_HZ)
             for _, position, samples, _ in chunks:
                 skipped = np.clip(onset - position, 0, len(samples))
                 samples[skipped:] += jammer.samples(position, len(samples))[skipped:]
-            delays_ms.append(1e3 * (_first_suspicion_s(sidecar.address, chunks) - onset / RATE_HZ))
-        sidecar.stop()
+            # A sidecar of its own, or it would still hold the last run's jammer.
+            sidecar = Sidecar(SidecarSettings(listen="127.0.0.1:0", token=TOKEN, state=state))
+            sidecar.start()
+            delay_s = _first_suspicion_s(sidecar.address, chunks) - onset / RATE_HZ
+            sidecar.stop()
+            delays_ms.append(1e3 * delay_s if delay_s > 0 else np.inf)  # suspicion before the onset is no catch
     within = float(np.mean(np.array(delays_ms) <= 25))
     return {"median_ms": statistics.median(delays_ms), "worst_ms": max(delays_ms), "share_within_25_ms": within}
+
+
+def delay_5_db_louder() -> dict[str, float]:
+    return delay(louder_db=5)
 
 
 def _first_suspicion_s(address: str, chunks: list[Chunk]) -> float:
@@ -153,7 +159,7 @@ def clean_minutes(sites: int = 10, seconds: float = 60.0) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    benchmarks: list[Callable[[], dict[str, float]]] = [throughput, delay, networks, clean_minutes]
+    benchmarks: list[Callable[[], dict[str, float]]] = [throughput, delay, delay_5_db_louder, networks, clean_minutes]
     named = {benchmark.__name__: benchmark for benchmark in benchmarks}
     if unknown := set(sys.argv[1:]) - set(named):
         sys.exit(f"unknown: {', '.join(unknown)}\n\n{__doc__}")

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from xapp.detect import evidence
-from xapp.detect.channels import DOWNLINK, KPI_COUNT, LINKS, PRB_USE, SCALE, UPLINK, in_kpi_units
+from xapp.detect import averages, evidence
+from xapp.detect.channels import DOWNLINK, KPI_COUNT, LINKS, SCALE, UPLINK, in_kpi_units
 from xapp.detect.presence import CHURN_MEMORY_S
 from xapp.detect.state import GONE, PRESENT, WORSE
 from xapp.detect.status import KpiBand
@@ -17,7 +17,6 @@ HIT = 2.5  # recent surprise
 LOST_COUNT_FOR_S = 15.0
 KPI_FORGOTTEN_S = 24 * 3600.0
 BAND_SPREADS = 2.0
-LEAST_JITTER = 0.5
 _HIGHER_IS_WORSE = SCALE[:KPI_COUNT] < 0
 _LIMITS = np.array([(kpi.low, kpi.high) for kpi in KPIS]).T
 
@@ -28,13 +27,6 @@ def arriving_kpis(cell: np.void) -> frozenset[str]:
     return frozenset(name for name, arrives in zip(KPI_NAMES, fresh.tolist(), strict=True) if arrives)
 
 
-def _mean(values: np.ndarray, usable: np.ndarray | bool = True) -> NDArray[np.float64]:
-    """Over UEs, of the values that are usable and not NaN."""
-    usable = usable & ~np.isnan(values)
-    count = usable.sum(axis=0)
-    return np.where(usable, values, 0).sum(axis=0, dtype=float) / np.where(count, count, np.nan)
-
-
 def _fresh(ues: NDArray[np.void], field: str) -> NDArray[np.bool_]:
     """Which of each UE's time stamps are about as new as its last report."""
     window_s = np.maximum(evidence.FRESH_S, 1.5 * ues["period"])
@@ -42,7 +34,7 @@ def _fresh(ues: NDArray[np.void], field: str) -> NDArray[np.bool_]:
 
 
 def detector_scores(anomaly: np.ndarray, names: list[str], scores: np.ndarray) -> dict[str, float]:
-    means = _mean(np.column_stack([anomaly, scores])).tolist()
+    means = averages.column_means(np.column_stack([anomaly, scores])).tolist()
     return {name: mean for name, mean in zip(["ensemble", *names], means, strict=True) if not math.isnan(mean)}
 
 
@@ -54,7 +46,8 @@ def symptoms(
     surprise = np.where(fresh, ues["recent_surprise"], 0)
     interfered = surprise[:, :WORSE].max(axis=1) > HIT
     lost = (ues["presence"] == GONE) & interfered & (cell["seen_at"] - ues["seen_at"] < LOST_COUNT_FOR_S)
-    active = ((ues["presence"] == PRESENT) | lost) & fresh[:, WORSE]
+    present = ues["presence"] == PRESENT
+    active = (present | lost) & fresh[:, WORSE]
     if (active & ~ues["whole_cell"] & fresh[:, :WORSE].any(axis=1)).any():
         active &= ~ues["whole_cell"]
     elif (active & ues["whole_cell"]).any():
@@ -67,9 +60,11 @@ def symptoms(
         hit = active & (surprise[:, WORSE] > evidence.WORSE_ALLOWANCE - 1)
     quoted = hit if hit.any() else active
     seen = [(active & fresh[:, link]).any() or cell["evidence"][link] > 0 for link in LINKS]
-    signal_loss_db = float(_mean(ues["signal_loss_db"][quoted]))
+    (signal_loss_db,) = averages.column_means(ues["signal_loss_db"][quoted][:, None]).tolist()
+    measured = _fresh(ues, "measured_at")
+    cell_load = averages.cell_load(ues, measured & present[:, None])
     return Symptoms(
-        changes=_changes(ues[quoted]),
+        changes=_changes(ues, measured & quoted[:, None]),
         ues_active=int(active.sum()),
         ues_hit=int(hit.sum()),
         ues_lost=int(lost.sum()) if active.any() else round(float(cell["lost"])),
@@ -79,16 +74,8 @@ def symptoms(
         signal_loss_db=None if math.isnan(signal_loss_db) else signal_loss_db,
         detectors=detector_scores(ues["anomaly"][quoted], names, scores[quoted]),
         spectrum=spectrum,
-        cell_load=_cell_load(ues[ues["presence"] == PRESENT]),
+        cell_load=None if math.isnan(cell_load) else cell_load,
     )
-
-
-def _cell_load(ues: NDArray[np.void]) -> float | None:
-    """The share of resource blocks in use on the busier link."""
-    use = np.where(_fresh(ues, "measured_at"), ues["pooled"], np.nan)[:, PRB_USE]
-    if np.isnan(use).all():
-        return None
-    return min(1.0, max(float(np.nansum(use[ues["whole_cell"] == whole], axis=0).max()) for whole in (True, False)))
 
 
 def loss_db(ues: NDArray[np.void]) -> float:
@@ -97,23 +84,20 @@ def loss_db(ues: NDArray[np.void]) -> float:
     return float(losses.mean()) if len(losses) else 0.0
 
 
-def _changes(ues: NDArray[np.void]) -> dict[str, KpiChange]:
-    usable = _fresh(ues, "measured_at") & ~np.isnan(ues["expected"])
-    expected, recent = ues["expected"], ues["recent"]
-    jitter = (ues["jitter"] + LEAST_JITTER) / (ues["usual_jitter"] + LEAST_JITTER)
-    means = _mean(np.stack([expected, recent, (expected - recent) / ues["spread"], jitter], axis=1), usable[:, None])
-    means[:2] = in_kpi_units(means[:2])
+def _changes(ues: NDArray[np.void], usable: NDArray[np.bool_]) -> dict[str, KpiChange]:
+    means = averages.kpi_means(ues, usable & ~np.isnan(ues["expected"]))
+    means[: averages.SPREAD] = in_kpi_units(means[: averages.SPREAD])
     return {
-        name: KpiChange(*column)
-        for name, column in zip(KPI_NAMES, means.T.tolist(), strict=True)
-        if not math.isnan(column[0])
+        name: KpiChange(expected, recent, deviation, jitter)
+        for name, (recent, expected, _, deviation, jitter) in zip(KPI_NAMES, means.T.tolist(), strict=True)
+        if not math.isnan(expected)
     }
 
 
 def bands(cell: np.void, ues: NDArray[np.void]) -> dict[str, KpiBand]:
-    ues = ues[ues["presence"] == PRESENT]
-    usable = _fresh(ues, "measured_at")
-    value, expected, spread = _mean(np.stack([ues["recent"], ues["expected"], ues["spread"]], axis=1), usable[:, None])
+    value, expected, spread, *_ = averages.kpi_means(
+        ues, _fresh(ues, "measured_at") & (ues["presence"] == PRESENT)[:, None]
+    )
     reach = np.where(_HIGHER_IS_WORSE, -BAND_SPREADS, BAND_SPREADS) * spread
     rows = np.clip(in_kpi_units(np.stack([value, expected, expected - reach, expected + reach])), *_LIMITS)
     arriving = arriving_kpis(cell)
