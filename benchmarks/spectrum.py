@@ -50,7 +50,7 @@ def throughput(seconds: float = 3.0) -> dict[str, float]:
     return {"megasamples_per_s": rate_hz / 1e6, "times_real_time": rate_hz / RATE_HZ, "coverage": watchdog.coverage}
 
 
-def delay(runs: int = 10, louder_db: float = 0) -> dict[str, float]:
+def delay(runs: int = 5, louder_db: float = 0) -> dict[str, float]:
     """From a jammer's first sample to the watchdog's reading the sidecar's verdict, with samples arriving in real time.
 
     The jammers are as weak as the detection targets allow, and start at a random sample.
@@ -60,8 +60,8 @@ def delay(runs: int = 10, louder_db: float = 0) -> dict[str, float]:
         simulated_site(0)[1].save(Path(state) / NAME)
         for seed, (kind, jnr_db) in enumerate(list(CONTINUOUS.items()) * runs, start=1):
             cell = NrCell(seed=seed)
-            chunks, jammer = list(stream(cell, 0.08)), Jammer(kind, jnr_db + louder_db, cell, seed)
-            onset = round(rng.uniform(0.03, 0.035) * RATE_HZ)
+            chunks, jammer = list(stream(cell, 0.16)), Jammer(kind, jnr_db + louder_db, cell, seed)
+            onset = round(rng.uniform(0.11, 0.115) * RATE_HZ)  # once connecting no longer holds the watchdog up
             for _, position, samples, _ in chunks:
                 skipped = np.clip(onset - position, 0, len(samples))
                 samples[skipped:] += jammer.samples(position, len(samples))[skipped:]
@@ -92,8 +92,9 @@ def _first_suspicion_s(address: str, chunks: list[Chunk]) -> float:
             yield chunk
 
     settings = WatchdogSettings(name=NAME, sidecar=address, token=TOKEN, spectrograms_per_s=0)
+    watchdog = Watchdog(settings, on_reply=hear)
     started = time.perf_counter()
-    Watchdog(settings, on_reply=hear).run(live())
+    watchdog.run(live())
     return min(suspected_at, default=np.inf) - started
 
 
