@@ -41,7 +41,7 @@ class _Loader(yaml.BaseLoader):
     depth = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        event = self.peek_event()
+        event: Any = self.peek_event()
         if isinstance(event, yaml.AliasEvent):
             raise InputError(f"line {event.start_mark.line + 1}: aliases are not supported; write the value out")
         if self.depth > MAX_DEPTH:
