@@ -41,11 +41,12 @@ class _Loader(yaml.BaseLoader):
     depth = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        event: Any = self.peek_event()
+        event = self.peek_event()
+        line = event.start_mark.line + 1
         if isinstance(event, yaml.AliasEvent):
-            raise InputError(f"line {event.start_mark.line + 1}: aliases are not supported; write the value out")
+            raise InputError(f"line {line}: aliases are not supported; write the value out")
         if self.depth > MAX_DEPTH:
-            raise InputError(f"line {event.start_mark.line + 1}: nested too deeply")
+            raise InputError(f"line {line}: nested too deeply")
         self.depth += 1
         node = super().compose_node(parent, index)
         self.depth -= 1
