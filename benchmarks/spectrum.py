@@ -7,12 +7,15 @@ OMP_NUM_THREADS=1. `networks` needs the extra `train`. The last line of output i
 """
 
 import json
+import os
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +28,6 @@ from xapp.spectrum.iq.stream import Chunk
 from xapp.spectrum.monitor import Confirmation
 from xapp.spectrum.networks import NetworkDetector
 from xapp.spectrum.settings import SidecarSettings, WatchdogSettings
-from xapp.spectrum.sidecar import Sidecar
 from xapp.spectrum.spectrogram import BINS, EPSILON, ROWS, SPECTROGRAM_SAMPLES, spectrogram
 from xapp.spectrum.summary import BLOCK_S
 from xapp.spectrum.watchdog import Watchdog
@@ -50,26 +52,24 @@ def throughput(seconds: float = 3.0) -> dict[str, float]:
     return {"megasamples_per_s": rate_hz / 1e6, "times_real_time": rate_hz / RATE_HZ, "coverage": watchdog.coverage}
 
 
-def delay(runs: int = 5, louder_db: float = 0) -> dict[str, float]:
+def delay(runs: int = 10, louder_db: float = 0) -> dict[str, float]:
     """From a jammer's first sample to the watchdog's reading the sidecar's verdict, with samples arriving in real time.
 
     The jammers are as weak as the detection targets allow, and start at a random sample.
     """
     rng, delays_ms = np.random.default_rng(0), []
-    with tempfile.TemporaryDirectory() as state:
-        simulated_site(0)[1].save(Path(state) / NAME)
+    baseline = simulated_site(0)[1]
+    with tempfile.TemporaryDirectory() as state, _sidecar(state) as address:
         for seed, (kind, jnr_db) in enumerate(list(CONTINUOUS.items()) * runs, start=1):
+            name = f"{NAME}-{seed}"  # its own, or the sidecar would still hold the last run's jammer
+            baseline.save(Path(state) / name)
             cell = NrCell(seed=seed)
             chunks, jammer = list(stream(cell, 0.16)), Jammer(kind, jnr_db + louder_db, cell, seed)
             onset = round(rng.uniform(0.11, 0.115) * RATE_HZ)  # once connecting no longer holds the watchdog up
             for _, position, samples, _ in chunks:
                 skipped = np.clip(onset - position, 0, len(samples))
                 samples[skipped:] += jammer.samples(position, len(samples))[skipped:]
-            # A sidecar of its own, or it would still hold the last run's jammer.
-            sidecar = Sidecar(SidecarSettings(listen="127.0.0.1:0", token=TOKEN, state=state))
-            sidecar.start()
-            delay_s = _first_suspicion_s(sidecar.address, chunks) - onset / RATE_HZ
-            sidecar.stop()
+            delay_s = _first_suspicion_s(address, name, chunks) - onset / RATE_HZ
             delays_ms.append(1e3 * delay_s if delay_s > 0 else np.inf)  # suspicion before the onset is no catch
     within = float(np.mean(np.array(delays_ms) <= 25))
     return {"median_ms": statistics.median(delays_ms), "worst_ms": max(delays_ms), "share_within_25_ms": within}
@@ -79,7 +79,19 @@ def delay_5_db_louder() -> dict[str, float]:
     return delay(louder_db=5)
 
 
-def _first_suspicion_s(address: str, chunks: list[Chunk]) -> float:
+@contextmanager
+def _sidecar(state: str) -> Iterator[str]:
+    """A process of its own, as in use: in this one it would share the interpreter with a busy watchdog."""
+    command = [sys.executable, "-m", "xapp", "sidecar", "--listen", "127.0.0.1:0", "--state", state]
+    environment = os.environ | {"JAMWATCH_SIDECAR_TOKEN": TOKEN}
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE) as process:
+        try:
+            yield json.loads(process.stderr.readline())["msg"].removeprefix("listening on ")
+        finally:
+            process.kill()
+
+
+def _first_suspicion_s(address: str, name: str, chunks: list[Chunk]) -> float:
     suspected_at = []
 
     def hear(reply: pb.Reply) -> None:
@@ -91,7 +103,7 @@ def _first_suspicion_s(address: str, chunks: list[Chunk]) -> float:
             time.sleep(max(0.0, started + chunk.start_s + BLOCK_S - time.perf_counter()))
             yield chunk
 
-    settings = WatchdogSettings(name=NAME, sidecar=address, token=TOKEN, spectrograms_per_s=0)
+    settings = WatchdogSettings(name=name, sidecar=address, token=TOKEN, spectrograms_per_s=0)
     watchdog = Watchdog(settings, on_reply=hear)
     started = time.perf_counter()
     watchdog.run(live())
