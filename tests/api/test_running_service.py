@@ -7,7 +7,6 @@ import os
 import re
 import shutil
 import subprocess
-import time
 import zipfile
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
+from tests.hand_clock import HandClock
 from tests.waiting import eventually
 from xapp.api import pacing
 from xapp.config import Settings
@@ -39,18 +39,7 @@ COMPILING_S = 240
 EXAMPLES = int(os.environ.get("SCHEMATHESIS_EXAMPLES", 20))
 
 
-class StoppedClock:
-    def __init__(self):
-        self.time = float(int(time.time()))
-
-    def now(self):
-        return self.time
-
-    def problem(self):
-        return None
-
-
-CLOCK = StoppedClock()
+CLOCK = HandClock()
 
 
 @pytest.fixture(scope="module")

@@ -2,13 +2,13 @@
 
 import json
 import threading
-import time
 
 import httpx
 import numpy as np
 import pytest
 
 from tests.detect.stories import GOOD, JAMMED, MODEL, WOBBLE
+from tests.hand_clock import HandClock
 from tests.ric.rmr.rig import address, loopback_settings
 from tests.waiting import eventually
 from xapp.detect.engine import Engine
@@ -27,17 +27,6 @@ from xapp.store import IncidentQuery, Store
 CELLS = {"a": "north", "b": "north", "c": "south"}
 UES = ("1", "2", "3", "4")
 NEVER_S = 1e6
-
-
-class HandClock:
-    def __init__(self):
-        self.time = float(int(time.time()))
-
-    def now(self):
-        return self.time
-
-    def problem(self):
-        return None
 
 
 class TunedEngine(Engine):

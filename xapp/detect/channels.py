@@ -95,9 +95,9 @@ def _per_link(name: str) -> NDArray[np.int64]:
 BITRATE, PDCP_BITRATE, BLOCKS, ERRORS, MCS, PRB_USE, EFFICIENCY = map(
     _per_link, ("bitrate", "pdcp_bitrate", "packet_rate", "retx_rate", "mcs", "prb_use", "efficiency")
 )
-CQI, SNR, HEADROOM, EPRE, PUSCH_RSRP, ITERATIONS, QUIETNESS, PATH_GAIN = map(
+CQI, SNR, HEADROOM, EPRE, PUSCH_RSRP, QUIETNESS, PATH_GAIN = map(
     CHANNEL_NAMES.index,
-    ("cqi", "pusch_snr", "power_headroom", "epre", "pusch_rsrp", "decoder_iterations", "ul_quietness", "path_gain"),
+    ("cqi", "pusch_snr", "power_headroom", "epre", "pusch_rsrp", "ul_quietness", "path_gain"),
 )
 SIGNALS = np.array([CHANNEL_NAMES.index(n) for n in ("dl_rsrp", "ul_path_loss", "path_gain", "epre", "pusch_rsrp")])
 """Measures of signal strength, most trusted first."""
@@ -120,15 +120,15 @@ def _scaled(channel: int, value: float) -> float:
 
 
 @kernel
-def _either(first: float, second: float) -> float:
+def either(first: float, second: float) -> float:
     return second if math.isnan(first) else first
 
 
 @kernel
 def _blocks(report: np.ndarray, link: int, period_s: float) -> float:
     """Transport blocks behind this report's MCS and error rate."""
-    rate = _either(report[BLOCKS[link]], report[BITRATE[link]] / BITS_PER_BLOCK)
-    return _either(rate, 200.0) * period_s
+    rate = either(report[BLOCKS[link]], report[BITRATE[link]] / BITS_PER_BLOCK)
+    return either(rate, 200.0) * period_s
 
 
 @kernel
@@ -150,7 +150,7 @@ def measure(ue: np.record, report: np.ndarray, elapsed_s: float) -> None:
             ue.level[channel] = _scaled(channel, float(ue.pooled[channel]))
     for link in LINKS:
         _measure_link(ue, report, link)
-    received = _either(float(ue.level[EPRE]), float(ue.level[PUSCH_RSRP]))
+    received = either(float(ue.level[EPRE]), float(ue.level[PUSCH_RSRP]))
     ue.level[QUIETNESS] = ue.level[SNR] - received
     ue.level[PATH_GAIN] = ue.level[HEADROOM] + received
 

@@ -152,20 +152,17 @@ class Engine:
             return "suspect"
         if not record["started"] or record["flags"] & scan.SILENT:
             return "no_data"
-        if not record["ues"] and record["seen_at"] - record["busy_at"] > 0:
-            return "idle"
-        if (
-            record["seen_at"] - record["updated_at"][:WORSE].max()
-            > IDLE_AFTER_S
-            < record["seen_at"] - record["busy_at"]
-        ):
+        without_traffic_s = record["seen_at"] - record["busy_at"]
+        unjudged_s = record["seen_at"] - record["updated_at"][:WORSE].max()
+        if (not record["ues"] and without_traffic_s > 0) or min(without_traffic_s, unjudged_s) > IDLE_AFTER_S:
             return "idle"
         if coverage.is_limited(summary.arriving_kpis(record)):
             return "limited"
         return "healthy" if record["learned_s"] >= LEARNED_AFTER_S else "learning"
 
     def status(self, cell: str) -> CellStatus:
-        record, view = self._known(cell), self._view(cell)
+        view = self._view(cell)
+        record = view.record
         kpis, incident = summary.arriving_kpis(record), self._cases[cell].incident
         scores = view.detector_scores()
         reasons = {detector.name: detector.abstains(kpis) for detector in self.model.detectors}

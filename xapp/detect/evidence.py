@@ -36,6 +36,7 @@ QUORUM_SHARE = 0.3
 WORSE_QUORUM_SHARE = 0.125
 PER_WITNESS = 0.18
 FRESH_S = 3.0
+CHURN_MEMORY_S = 60.0
 MOST_FROM_CHURN = 2.0
 IMPROVED = 4.0
 IMPROVEMENT_LASTS_S = 90.0
@@ -73,7 +74,7 @@ def suspicious(cell: np.record) -> bool:
 @kernel
 def excess_churn(cell: np.record) -> float:
     """Re-attachments in the last minute beyond the cell's habit, in standard deviations."""
-    usual = cell.usual_churn * 60
+    usual = cell.usual_churn * CHURN_MEMORY_S
     return max(cell.churn - 2 * usual - 1, 0.0) / math.sqrt(usual + 1)
 
 

@@ -172,11 +172,9 @@ class Case:
             return bool((record["good_s"][self.links_hit] >= GOOD_DATA_S).all()) and not flags & scan.SILENT
         return view.spectrum is not None or bool(record["ues"] and not flags & scan.SILENT)
 
-    def _note_links(self, record: np.void) -> bool:
-        """Remember which links were hit. True if one is new."""
-        new = [link for link in LINKS if record["evidence"][link] >= scan.NEARLY and link not in self.links_hit]
-        self.links_hit += new
-        return bool(new)
+    def _note_links(self, record: np.void) -> None:
+        hit = (link for link in LINKS if record["evidence"][link] >= scan.NEARLY)
+        self.links_hit += [link for link in hit if link not in self.links_hit]
 
     def _announce(self, view: View, kind: Kind) -> Event:
         record, now = view.record, view.now

@@ -79,11 +79,14 @@ class Opinions:
 
     def jammer_type(self, slots: NDArray[np.intp]) -> str | None:
         """The forest's guess from these UEs' last reports."""
+        forest = next((detector for detector in self.detectors if isinstance(detector, Forest)), None)
+        if forest is None or not len(slots):
+            return None
         self._fit_roster()
         windows = self._history[slots]
-        features = Features(np.ascontiguousarray(windows[:, -1]), windows, self._roster.ues["cell"][slots])
-        forest = next((detector for detector in self.detectors if isinstance(detector, Forest)), None)
-        return forest.jammer_type(features) if forest and len(slots) else None
+        return forest.jammer_type(
+            Features(np.ascontiguousarray(windows[:, -1]), windows, self._roster.ues["cell"][slots])
+        )
 
     def _fit_roster(self) -> None:
         known, needed = len(self._seen_at), len(self._roster.ues)

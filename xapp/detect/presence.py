@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from xapp.detect import evidence
-from xapp.detect.channels import BITRATE, BLOCKS, COUNT, KPI_COUNT, LINKS, PDCP_BITRATE
+from xapp.detect.channels import BITRATE, BLOCKS, COUNT, KPI_COUNT, LINKS, PDCP_BITRATE, either
 from xapp.detect.compiled import as_int, kernel
+from xapp.detect.evidence import CHURN_MEMORY_S
 from xapp.detect.state import ABSENT, GONE, NOBODY, PRESENT, WEIGHT
 
 NEVER = -1e18
@@ -20,7 +21,6 @@ BUSY_BLOCKS_PER_S = 20.0
 TOGETHER_S = 3.0
 OUTAGE_SHARE = 0.75
 RETURN_S = 10.0  # within which a new identity may be a lost UE
-CHURN_MEMORY_S = 60.0
 USUAL_CHURN_MEMORY_S = 3600.0
 COLLAPSING = 5.0  # surprise
 
@@ -90,7 +90,7 @@ def arrive(cell: np.record, ue: np.record, slot: int, report: np.ndarray, now: f
     if not cell.started:
         cell.started, cell.stepped_at = True, now - 1.0
     for link in LINKS:
-        bitrate = report[PDCP_BITRATE[link]] if math.isnan(report[BITRATE[link]]) else report[BITRATE[link]]
+        bitrate = either(report[BITRATE[link]], report[PDCP_BITRATE[link]])
         if bitrate > BUSY_BITRATE or report[BLOCKS[link]] > BUSY_BLOCKS_PER_S:
             ue.busy_at = cell.busy_at = now
     for channel in range(KPI_COUNT):

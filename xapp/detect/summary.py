@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from xapp.detect import averages, evidence
 from xapp.detect.channels import DOWNLINK, KPI_COUNT, LINKS, SCALE, UPLINK, in_kpi_units
-from xapp.detect.presence import CHURN_MEMORY_S
 from xapp.detect.state import GONE, PRESENT, WORSE
 from xapp.detect.status import KpiBand
 from xapp.explain.symptoms import KpiChange, Symptoms
@@ -68,7 +67,7 @@ def symptoms(
         ues_active=int(active.sum()),
         ues_hit=int(hit.sum()),
         ues_lost=int(lost.sum()) if active.any() else round(float(cell["lost"])),
-        reattachments=max(0, round(float(cell["churn"] - cell["usual_churn"] * CHURN_MEMORY_S))),
+        reattachments=max(0, round(float(cell["churn"] - cell["usual_churn"] * evidence.CHURN_MEMORY_S))),
         downlink_interference=float(cell["evidence"][DOWNLINK]) if seen[DOWNLINK] else None,
         uplink_interference=float(cell["evidence"][UPLINK]) if seen[UPLINK] else None,
         signal_loss_db=None if math.isnan(signal_loss_db) else signal_loss_db,

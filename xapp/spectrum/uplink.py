@@ -22,7 +22,6 @@ class Uplink:
 
     def __init__(self, settings: WatchdogSettings, on_reply: Callable[[pb.Reply], None] = lambda reply: None):
         self.dropped_frames = 0
-        self.answered_frames = 0
         self.problem: str | None = None
         self._connection = Connection(settings.sidecar, settings.token, settings.tls_ca, settings.name)
         self._relearn = settings.relearn
@@ -97,7 +96,6 @@ class Uplink:
                 self._note(f"the sidecar refused a frame: {reply.refusal}")
             elif reply.verdict.state != pb.Verdict.REFUSED:
                 self.problem = None
-            self.answered_frames += 1
             self._on_reply(reply)
             self._unanswered -= 1
         with self._changed:
